@@ -1,0 +1,23 @@
+version: "2"
+run:
+  build-tags: [external]
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - durationcheck
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nolintlint
+    - unconvert
+    - usetesting
+    - wastedassign
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# Runs real Apache Cassandra on loopback, without Docker. Needs JDK 17 and Maven.
+set -euo pipefail
+
+usage() {
+  cat >&2 <<'USAGE'
+usage: cassandra.sh start [--port N] [--nodes 1|3] [--tuned] [--sync periodic|batch]
+       cassandra.sh stop  [--port N]
+
+start prints one line per node, "ADDRESS:PORT PID", once all of them accept clients.
+stop ends those processes and deletes their data. Clusters on different ports are independent.
+
+  --port   the CQL port (default 19042); the next one up carries gossip
+  --tuned  benchmark settings in place of test settings
+  --sync   commitlog_sync: batch fsyncs before each reply (default periodic)
+USAGE
+  exit 2
+}
+
+here=$(cd "$(dirname "$0")" && pwd)
+version=$(sed -n 's|.*<cassandra.version>\(.*\)</cassandra.version>.*|\1|p' "$here/pom.xml")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/partita
+jars=$cache/cassandra-$version
+
+verb=${1:-} port=19042 nodes=1 tuned=false sync=periodic
+shift || usage
+while (($#)); do
+  case $1 in
+    --port) port=$2; shift ;;
+    --nodes) nodes=$2; shift ;;
+    --sync) sync=$2; shift ;;
+    --tuned) tuned=true ;;
+    *) usage ;;
+  esac
+  shift
+done
+[[ $port =~ ^[0-9]+$ && $nodes =~ ^[13]$ && $sync =~ ^(periodic|batch)$ ]] || usage
+cluster=$cache/cluster-$port
+
+resolve() {
+  [[ -d $jars ]] && return
+  mvn -B -q -f "$here/pom.xml" dependency:copy-dependencies \
+    -DincludeScope=runtime -DoutputDirectory="$jars.partial" >&2
+  mv "$jars.partial" "$jars"
+}
+
+config() {
+  local n=$1 tokens=(-9223372036854775808 -3074457345618258603 3074457345618258602)
+  cat <<YAML
+cluster_name: judge
+partitioner: org.apache.cassandra.dht.Murmur3Partitioner
+endpoint_snitch: SimpleSnitch
+seed_provider:
+  - class_name: org.apache.cassandra.locator.SimpleSeedProvider
+    parameters: [{seeds: "127.0.0.1:$((port + 1))"}]
+listen_address: 127.0.0.$n
+rpc_address: 127.0.0.$n
+native_transport_port: $port
+storage_port: $((port + 1))
+num_tokens: 1
+initial_token: "${tokens[n - 1]}"
+auto_bootstrap: false
+auto_snapshot: false
+commitlog_sync: $sync
+YAML
+  [[ $sync == batch ]] || echo "commitlog_sync_period: 10000ms"
+  if $tuned; then
+    cat <<YAML
+storage_compatibility_mode: NONE
+memtable: {configurations: {default: {class_name: TrieMemtable}}}
+memtable_allocation_type: offheap_objects
+sstable: {selected_format: bti}
+default_compaction: {class_name: UnifiedCompactionStrategy, parameters: {scaling_parameters: T4}}
+paxos_variant: v2
+YAML
+  fi
+}
+
+launch() {
+  local n=$1 dir=$cluster/node$1 package flags
+  mkdir -p "$dir/triggers"
+  config "$n" >"$dir/cassandra.yaml"
+  flags=(
+    -javaagent:"$(echo "$jars"/jamm-*.jar)"
+    -Dcassandra-foreground=yes -Dcassandra.config="file://$dir/cassandra.yaml"
+    -Dcassandra.storagedir="$dir" -Dcassandra.triggers_dir="$dir/triggers"
+    -Dlogback.configurationFile="$here/logback.xml"
+    -Djdk.attach.allowAttachSelf=true -Dio.netty.tryReflectionSetAccessible=true
+    -Dcassandra.skip_wait_for_gossip_to_settle=0
+  )
+  if $tuned; then
+    flags+=(-Xms4g -Xmx4g -XX:+UseG1GC -XX:+AlwaysPreTouch)
+  else
+    flags+=(-Xms1g -Xmx$((nodes == 1 ? 3 : 1))g -XX:+UseParallelGC -Dcassandra.unsafesystem=true
+      -Dcassandra.test.flush_local_schema_changes=false)
+  fi
+  for package in java.base/{jdk.internal.misc,java.lang.ref,jdk.internal.util} \
+    java.management/com.sun.jmx.remote.security java.management.rmi/com.sun.jmx.remote.internal.rmi \
+    java.rmi/sun.rmi.{registry,server} java.sql/java.sql jdk.unsupported/sun.misc; do
+    flags+=(--add-exports "$package=ALL-UNNAMED")
+  done
+  for package in java.base/java.{io,lang,lang.module,lang.reflect,math,nio,util,util.concurrent,util.concurrent.atomic} \
+    java.base/jdk.internal.{loader,math,module,ref,reflect,util.jar} java.base/sun.nio.ch \
+    jdk.management/com.sun.management.internal; do
+    flags+=(--add-opens "$package=ALL-UNNAMED")
+  done
+  nohup java "${flags[@]}" -cp "$jars/*" org.apache.cassandra.service.CassandraDaemon \
+    </dev/null >"$dir/log" 2>&1 &
+  echo $! >"$dir/pid"
+}
+
+# running tells whether the process that a node's pid file names is still that node.
+running() {
+  [[ -f $1/pid && $(ps -ww -o args= -p "$(<"$1/pid")") == *"storagedir=$1 "* ]]
+}
+
+await() {
+  local n=$1 dir=$cluster/node$1
+  for _ in {1..600}; do
+    sleep 0.5
+    if grep -q 'Starting listening for CQL clients' "$dir/log"; then
+      echo "127.0.0.$n:$port $(<"$dir/pid")"
+      return
+    fi
+    running "$dir" || break
+  done
+  echo "node $n did not start; its log ends:" >&2
+  tail -n 20 "$dir/log" >&2
+  stop
+  exit 1
+}
+
+stop() {
+  local dir
+  for dir in "$cluster"/node*; do
+    running "$dir" || continue
+    kill -9 "$(<"$dir/pid")"
+    while running "$dir"; do sleep 0.1; done
+  done
+  rm -rf "$cluster"
+}
+
+case $verb in
+  start)
+    if running "$cluster/node1"; then
+      echo "Cassandra already runs on port $port; stop it first, or choose another --port" >&2
+      exit 1
+    fi
+    resolve
+    stop
+    for ((n = 1; n <= nodes; n++)); do
+      launch "$n"
+      await "$n"
+    done
+    ;;
+  stop) stop ;;
+  *) usage ;;
+esac
