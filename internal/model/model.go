@@ -1,0 +1,117 @@
+// Package model compiles a model file: the entities that an application stores,
+// the figures that describe them, and the queries that it asks.
+//
+// A join always follows a reference from a child to its one parent, so every
+// result row of a SELECT is one row of a single entity, the query's root, with
+// some of its ancestors' columns beside it. A Path names such an ancestor and a
+// Field one of its columns. Both are comparable, which lets the designer and
+// the store match queries to tables without caring how a join was spelled.
+package model
+
+import (
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/schema"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+// Model is a compiled model file. Its methods may be called concurrently.
+type Model struct {
+	FileName, Text string // compiling these again gives the same model
+	Keyspace       string
+	// KeyspaceDeclared is false when the name comes from the file's. The
+	// replication in Catalog is then a default that a deployment should fit to
+	// its cluster.
+	KeyspaceDeclared bool
+	// Catalog holds the keyspace with its user types, plain tables and indexes.
+	// Entities are not in it.
+	Catalog *schema.Catalog
+	// Plain holds the statements that made Catalog, in the file's order.
+	Plain    []*syntax.Parsed
+	Entities []*Entity // in the file's order
+	Queries  []*Query  // in the file's order
+}
+
+// Entity returns the entity of that name, or nil.
+func (m *Model) Entity(name string) *Entity {
+	return find(m.Entities, func(e *Entity) bool { return e.Name == name })
+}
+
+// Query returns the named query, or nil.
+func (m *Model) Query(name string) *Query {
+	return find(m.Queries, func(q *Query) bool { return q.Name == name })
+}
+
+// Figure is a number that the designer works from.
+type Figure struct {
+	Value   float64
+	Assumed bool // the model does not state it
+}
+
+// Entity is a kind of row, apart from the tables that hold it.
+type Entity struct {
+	diag.Span
+	Name       string
+	Columns    []*Column // as declared
+	Key        []*Column // the identity
+	Uniques    []*Unique // none of them holds the whole Key
+	References []*Reference
+	AppendOnly bool
+	TTL        int32             // default_time_to_live, in seconds; 0 for none
+	Options    []syntax.Property // Cassandra's table options, default_time_to_live included
+	// Table is how the entity looks to a CQL driver: Key is its partition key,
+	// and every other column is regular.
+	Table *schema.Table
+
+	Rows, RowsPerDay Figure
+}
+
+// Column returns the column of that name, or nil.
+func (e *Entity) Column(name string) *Column {
+	return find(e.Columns, func(c *Column) bool { return c.Name == name })
+}
+
+// Column is an entity's column.
+type Column struct {
+	diag.Span
+	Entity    *Entity
+	Name      string
+	Type      *types.Type
+	Index     int  // in Entity.Columns
+	NotNull   bool // also true of a key column
+	Immutable bool // also true of a key column
+	Default   syntax.Expr
+
+	Bytes    Figure // mean size of a value
+	Distinct Figure // values; of a collection, different elements
+	Largest  Figure // rows that share the commonest value
+}
+
+// IsKey reports whether the column is part of its entity's identity.
+func (c *Column) IsKey() bool { return slices.Contains(c.Entity.Key, c) }
+
+// String returns entity.column.
+func (c *Column) String() string { return c.Entity.Name + "." + c.Name }
+
+// Unique is a UNIQUE rule.
+type Unique struct {
+	diag.Span
+	Columns []*Column
+}
+
+// Reference says that some of a child's columns hold a parent's key.
+type Reference struct {
+	diag.Span
+	Child, Parent *Entity
+	Columns       []*Column // of Child, beside Parent.Key, and of the same types
+	Index         int       // in Child.References
+}
+
+func find[T any](list []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(list, match); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
