@@ -1,0 +1,85 @@
+package types
+
+import (
+	"crypto/rand"
+	"encoding/binary"
+	"encoding/hex"
+	"sync/atomic"
+	"time"
+)
+
+// A version 1 UUID counts ticks of 100 ns since 15 October 1582.
+const (
+	ticksPerMilli = 10_000
+	unixTicks     = 0x01B21DD213814000
+)
+
+// NewUUID returns a random, version 4 UUID.
+func NewUUID() []byte {
+	v := make([]byte, 16)
+	rand.Read(v)
+	v[6] = v[6]&0x0F | 0x40
+	v[8] = v[8]&0x3F | 0x80
+	return v
+}
+
+var (
+	lastTicks atomic.Int64
+	// node is random, and has the multicast bit so that no network card shares it.
+	node = binary.BigEndian.Uint64(NewUUID()[8:]) | 1<<40
+)
+
+// NewTimeUUID returns a timeuuid for now that is greater than every one that it
+// has returned before.
+func NewTimeUUID(now time.Time) []byte {
+	for {
+		last := lastTicks.Load()
+		ticks := max(now.UnixMicro()*10+unixTicks, last+1)
+		if lastTicks.CompareAndSwap(last, ticks) {
+			return timeUUID(ticks, node)
+		}
+	}
+}
+
+// MinTimeUUID returns the least timeuuid of a millisecond since 1970.
+func MinTimeUUID(millis int64) []byte { return timeUUID(millis*ticksPerMilli+unixTicks, signedBytes) }
+
+// MaxTimeUUID returns the greatest timeuuid of a millisecond since 1970.
+func MaxTimeUUID(millis int64) []byte {
+	return timeUUID((millis+1)*ticksPerMilli+unixTicks-1, ^uint64(signedBytes))
+}
+
+// TimeUUIDMillis returns the time of a timeuuid, in milliseconds since 1970.
+func TimeUUIDMillis(v []byte) int64 {
+	return int64(uuidTicks(binary.BigEndian.Uint64(v)))/ticksPerMilli - unixTicks/ticksPerMilli
+}
+
+// UUIDVersion returns the version of a UUID that is not empty.
+func UUIDVersion(v []byte) int { return int(v[6] >> 4) }
+
+func timeUUID(ticks int64, low uint64) []byte {
+	v := binary.BigEndian.AppendUint64(make([]byte, 0, 16), timeUUIDHigh(uint64(ticks)))
+	return binary.BigEndian.AppendUint64(v, low)
+}
+
+// timeUUIDHigh lays the ticks out as the first half of a UUID, low bits first.
+func timeUUIDHigh(ticks uint64) uint64 {
+	return ticks<<32 | ticks>>16&0xFFFF0000 | 0x1000 | ticks>>48&0xFFF
+}
+
+func uuidTicks(high uint64) uint64 { return high&0xFFF<<48 | high&0xFFFF0000<<16 | high>>32 }
+
+func parseUUID(text string) ([]byte, bool) {
+	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
+		return nil, false
+	}
+	v, err := hex.DecodeString(text[:8] + text[9:13] + text[14:18] + text[19:23] + text[24:])
+	return v, err == nil
+}
+
+func appendUUID(dst, v []byte) []byte {
+	for _, group := range [...][]byte{v[:4], v[4:6], v[6:8], v[8:10]} {
+		dst = append(hex.AppendEncode(dst, group), '-')
+	}
+	return hex.AppendEncode(dst, v[10:])
+}
