@@ -22,7 +22,6 @@ type ColumnDef struct {
 	Name   Ident
 	Type   *TypeName
 	Static bool
-	Masked bool // it has a MASKED WITH clause
 }
 
 // PrimaryKey is a PRIMARY KEY clause, or the mark on a single column.
@@ -107,6 +106,7 @@ type (
 		Lenient  bool // the action has its own IF [NOT] EXISTS
 		Add      []ColumnDef
 		Drop     []Ident
+		DropTime *Literal // USING TIMESTAMP, if Drop has it
 		Rename   []Rename
 		Retype   *ColumnDef
 		With     []Property

@@ -13,6 +13,9 @@ type Parsed struct {
 	Source    string // the whole text or file; the statement is Source[span]
 	Statement Statement
 	Markers   []*Marker
+	// NotCQL is set if the statement uses the model language, as a JOIN does. It
+	// is the Syntax error with which a plain CQL database refuses it.
+	NotCQL *diag.Error
 }
 
 // Text returns the statement as it was written.
