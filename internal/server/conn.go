@@ -1,0 +1,163 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"runtime/debug"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/server/protocol"
+)
+
+// conn is one client's connection. All but events belongs to its goroutine.
+type conn struct {
+	server *Server
+	socket net.Conn
+	reader *protocol.Reader
+	events events
+
+	started     bool // STARTUP has succeeded
+	version     protocol.Version
+	diagnostics bool
+	keyspace    string
+
+	*round       // only while there are requests to handle
+	broken error // why the connection must end
+}
+
+func newConn(s *Server, socket net.Conn) *conn {
+	return &conn{server: s, socket: socket, reader: protocol.NewReader(socket, maxRequest)}
+}
+
+func (c *conn) serve() {
+	defer c.events.stop()
+	defer c.socket.Close()
+	for c.broken == nil && c.reader.Fill() == nil {
+		c.round = rounds.Get().(*round)
+		c.writer.Framing = c.reader.Framing
+		c.drain()
+		rounds.Put(c.round)
+		c.round = nil
+	}
+}
+
+// drain answers every request that has arrived.
+func (c *conn) drain() {
+	var frame protocol.Frame
+	for c.broken == nil {
+		ok, err := c.reader.Next(&frame)
+		if err != nil {
+			c.finish()
+			c.version = frame.Version
+			c.refuse(frame.Stream, err)
+			c.broken = err
+		}
+		if !ok {
+			break
+		}
+		c.handle(&frame)
+		if c.isDue() {
+			c.finish()
+		}
+	}
+	c.finish()
+}
+
+// handle answers a request at once, or adds it to the round.
+func (c *conn) handle(frame *protocol.Frame) {
+	defer c.survive(frame.Stream)
+	if !c.started {
+		c.version = frame.Version
+	}
+	if err := c.dispatch(frame); err != nil {
+		c.refuse(frame.Stream, err)
+	}
+}
+
+func (c *conn) dispatch(frame *protocol.Frame) error {
+	d := protocol.NewDecoder(frame)
+	if frame.Flags&protocol.FlagCustomPayload != 0 {
+		d.SkipCustomPayload()
+	}
+	switch op := frame.Opcode; {
+	case frame.Version != c.version:
+		return violation("Invalid message version. Got %d but previous messages on this connection had version %d", frame.Version, c.version)
+	case frame.Response:
+		return violation("Wrong protocol direction: a client sent a response")
+	case op == protocol.OpOptions:
+		c.writer.End(protocol.AppendSupported(c.begin(frame.Stream, protocol.OpSupported, nil), supported))
+		return nil
+	case op == protocol.OpStartup:
+		return c.startup(frame.Stream, &d)
+	case !c.started:
+		return violation("Unexpected message %s, expecting STARTUP or OPTIONS", op)
+	case op == protocol.OpExecute, op == protocol.OpQuery, op == protocol.OpBatch:
+		return c.enqueue(frame.Header, &d)
+	case op == protocol.OpPrepare:
+		return c.prepare(frame.Stream, &d)
+	case op == protocol.OpRegister:
+		return c.register(frame.Stream, &d)
+	default:
+		return violation("Unexpected message %s", op)
+	}
+}
+
+func (c *conn) prepare(stream int16, d *protocol.Decoder) error {
+	var request protocol.Prepare
+	if request.Decode(d); d.Err() != nil {
+		return d.Err()
+	}
+	st, err := c.server.statements.prepare(c.server.ctx, cmp.Or(request.Keyspace, c.keyspace), request.Text)
+	if err != nil {
+		return err
+	}
+	prepared := protocol.Prepared{ID: st.id[:], ResultID: st.resultID[:], Signature: *st.signature}
+	c.writer.End(prepared.Append(c.begin(stream, protocol.OpResult, nil), c.version))
+	return nil
+}
+
+// begin opens a reply, for c.writer.End to close.
+func (c *conn) begin(stream int16, opcode protocol.Opcode, warnings []string) []byte {
+	header := protocol.Header{Version: c.version, Response: true, Stream: stream, Opcode: opcode}
+	if len(warnings) == 0 || c.version < protocol.V4 {
+		return c.writer.Begin(header)
+	}
+	header.Flags = protocol.FlagWarnings
+	return protocol.AppendStrings(c.writer.Begin(header), warnings)
+}
+
+func (c *conn) refuse(stream int16, err error) {
+	c.fail(stream, protocol.Failure{Error: diag.From(err)}, nil)
+}
+
+func (c *conn) fail(stream int16, failure protocol.Failure, warnings []string) {
+	failure.Diagnostic, failure.Node = c.diagnostics, netip.IPv4Unspecified()
+	if local, ok := c.socket.LocalAddr().(*net.TCPAddr); ok {
+		failure.Node = local.AddrPort().Addr().Unmap()
+	}
+	c.writer.End(failure.Append(c.begin(stream, protocol.OpError, warnings), c.version))
+}
+
+// flush sends the replies so far. Once one write has failed it drops them.
+func (c *conn) flush() {
+	if err := c.writer.Flush(c.socket); err != nil {
+		c.broken = err
+	}
+}
+
+// survive, when deferred, answers a request whose handling panicked.
+func (c *conn) survive(stream int16) {
+	if cause := recover(); cause != nil {
+		c.refuse(stream, c.server.bug(cause))
+	}
+}
+
+// bug logs a panic that is being recovered, and returns the error for clients.
+func (s *Server) bug(cause any) error {
+	s.logger.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
+	return fmt.Errorf("a bug in Partita stopped this request, and the server's log has the details: %v", cause)
+}
+
+func violation(format string, args ...any) error { return diag.Errorf(diag.Protocol, format, args...) }

@@ -1,0 +1,158 @@
+// Package server answers CQL drivers from a Backend, over the native protocol.
+//
+// Each connection has one goroutine, which works in rounds: it reads all that
+// has arrived, hands the requests to the backend as one slice, and sends the
+// replies in one write. The busier a client is, the larger its rounds, and the
+// more requests share each system call and each commit. Bound values are
+// borrowed from the read buffer and rows are encoded as the backend gives them,
+// so a round allocates nothing.
+//
+// A connection reads nothing while it writes. A client that does not take its
+// replies therefore stops only itself, and holds one round's memory.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/schema"
+)
+
+const (
+	// maxRequest is the largest body of a request, as in Cassandra.
+	maxRequest = 16 << 20
+	// maxResult is the largest page of rows: the protocol's limit on a frame,
+	// with room for the metadata.
+	maxResult = 255 << 20
+	// drainTimeout is how long Close lets requests in progress go on.
+	drainTimeout = 10 * time.Second
+	acceptPause  = 50 * time.Millisecond
+)
+
+// Options are a server's settings. The zero value will do.
+type Options struct {
+	// Logger gets the faults that are not a client's. It is slog.Default when nil.
+	Logger *slog.Logger
+}
+
+// Server serves one backend to any number of connections.
+type Server struct {
+	backend    backend.Backend
+	logger     *slog.Logger
+	statements *statements
+	unwatch    func()
+
+	ctx   context.Context // ends when requests in progress are given up
+	abort context.CancelFunc
+	tasks sync.WaitGroup
+
+	mu        sync.Mutex
+	closed    bool
+	listeners []net.Listener
+	conns     map[*conn]struct{}
+}
+
+// New returns a server of b. Closing it leaves b open.
+func New(b backend.Backend, options Options) *Server {
+	s := &Server{
+		backend:    b,
+		logger:     cmp.Or(options.Logger, slog.Default()),
+		statements: newStatements(b),
+		conns:      map[*conn]struct{}{},
+	}
+	s.ctx, s.abort = context.WithCancel(context.Background())
+	s.unwatch = b.Watch(s.schemaChanged)
+	return s
+}
+
+// Serve accepts connections until Close, and then returns nil. It closes the
+// listener.
+func (s *Server) Serve(listener net.Listener) error {
+	if !s.whileOpen(func() { s.listeners = append(s.listeners, listener) }) {
+		return listener.Close()
+	}
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil:
+			if !s.whileOpen(func() { s.start(socket) }) {
+				socket.Close()
+			}
+		case !s.whileOpen(func() {}):
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // such as running out of file descriptors, which passes
+			s.logger.Warn("cannot accept a connection", "error", err)
+			time.Sleep(acceptPause)
+		}
+	}
+}
+
+// whileOpen calls fn under the lock, unless the server is closed.
+func (s *Server) whileOpen(fn func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		fn()
+	}
+	return !s.closed
+}
+
+func (s *Server) start(socket net.Conn) {
+	c := newConn(s, socket)
+	s.conns[c] = struct{}{}
+	s.tasks.Go(func() {
+		c.serve()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.conns, c)
+	})
+}
+
+func (s *Server) schemaChanged(change schema.Change) {
+	s.statements.forgetTexts()
+	s.whileOpen(func() {
+		for c := range s.conns {
+			c.events.post(change)
+		}
+	})
+}
+
+// Close stops reading requests, answers those already read, and returns once
+// every connection has ended.
+func (s *Server) Close() {
+	if s.shut() {
+		s.unwatch()
+	}
+	giveUp := time.AfterFunc(drainTimeout, s.abort)
+	s.tasks.Wait()
+	giveUp.Stop()
+	s.abort()
+}
+
+// shut closes the listeners and wakes the connections that wait for a request.
+// It reports whether the server was open.
+func (s *Server) shut() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return false
+	}
+	s.closed = true
+	for _, listener := range s.listeners {
+		listener.Close()
+	}
+	// A deadline cannot be set only on a socket that is closed already.
+	for c := range s.conns {
+		_ = c.socket.SetReadDeadline(time.Now())
+		_ = c.socket.SetWriteDeadline(time.Now().Add(drainTimeout))
+	}
+	return true
+}
