@@ -1,0 +1,103 @@
+package layout
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/partita-db/partita/internal/model"
+)
+
+// DesignTable is the table, in a model's keyspace, that holds its layout.
+const DesignTable = "partita_design"
+
+// maxTableName is the longest name that every Cassandra and ScyllaDB accepts.
+const maxTableName = 48
+
+var notInTableName = regexp.MustCompile(`\W+`)
+
+// freeName returns a legal table name like want, which is not that of an entity
+// or another table.
+func (l *Layout) freeName(want string) string {
+	want = notInTableName.ReplaceAllString(want, "_")
+	plain := l.Model.Catalog.Keyspaces[l.Model.Keyspace].Tables
+	return numbered(want, maxTableName, func(name string) bool {
+		return name == "" || name == DesignTable || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil
+	})
+}
+
+// numbered returns the first of want, want_2, want_3 and so on that is not
+// taken, cutting want to fit the limit.
+func numbered(want string, limit int, taken func(string) bool) string {
+	for n, suffix := 2, ""; ; n++ {
+		if name := want[:min(len(want), limit-len(suffix))] + suffix; !taken(name) {
+			return name
+		}
+		suffix = "_" + strconv.Itoa(n)
+	}
+}
+
+// nameColumns gives the entity's own columns their own names, and the others
+// names that are left.
+func (t *Table) nameColumns() {
+	taken := map[string]bool{}
+	for _, own := range []bool{true, false} {
+		for _, c := range t.columns() {
+			if own == (c.Kind == Value && c.Field.Path.IsRoot()) {
+				want := c.wantedName()
+				c.Name = numbered(want, len(want)+8, func(name string) bool { return taken[name] })
+				taken[c.Name] = true
+			}
+		}
+	}
+}
+
+func (c *Column) wantedName() string {
+	prefix := pathPrefix(c.Field.Path)
+	switch c.Kind {
+	case Value:
+		return prefix + c.Field.Column.Name
+	case Element:
+		return prefix + c.Field.Column.Name + "_element"
+	case MapKey:
+		return prefix + c.Field.Column.Name + "_key"
+	case TimeBucket:
+		return prefix + c.Field.Column.Name + "_" + string(c.Period)
+	case HashBucket, Constant:
+		return "bucket"
+	case Presence:
+		return "partita_" + prefix + "until"
+	case Expiry:
+		return "partita_expires"
+	case Version:
+		return "partita_version"
+	default:
+		return c.Name
+	}
+}
+
+// pathPrefix names an ancestor as its children do: seller_id REFERENCES users
+// gives "seller_".
+func pathPrefix(p model.Path) string {
+	prefix := ""
+	for _, r := range p.References() {
+		name := r.Parent.Name
+		if len(r.Columns) == 1 && r.Columns[0].Name != r.Parent.Key[0].Name {
+			name = strings.TrimSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name)
+		}
+		prefix += name + "_"
+	}
+	return prefix
+}
+
+func columnNames(columns []*model.Column) []string {
+	return convert(columns, func(c *model.Column) string { return c.Name })
+}
+
+func convert[From, To any](list []From, f func(From) To) []To {
+	var out []To
+	for _, v := range list {
+		out = append(out, f(v))
+	}
+	return out
+}

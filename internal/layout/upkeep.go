@@ -1,0 +1,131 @@
+package layout
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// WritePath is how an entity's writes are committed on a cluster. On the
+// embedded engine every write is simply atomic.
+type WritePath string
+
+// The write paths.
+const (
+	// Plain writes every copy at one timestamp, without reading.
+	Plain WritePath = "plain"
+	// Generated journals an INSERT whose key is generated, and writes it without
+	// reading. The entity's other writes are Versioned.
+	Generated WritePath = "generated key"
+	// Versioned reads the source row, and replaces it by compare-and-set.
+	Versioned WritePath = "versioned"
+)
+
+// Upkeep is what it takes to keep one entity's tables in step.
+//
+// A source row carries every value of its ancestors that any of its copies
+// holds, so the copies are a function of that row alone. It takes them from its
+// parents' source rows, which therefore carry what it needs of theirs. A change
+// thus descends one reference at a time, through the links of each.
+type Upkeep struct {
+	Path WritePath
+	// Ancestors are the paths that the source row follows, each after its
+	// prefixes, and Carried the fields that it holds of them.
+	Ancestors []model.Path
+	Carried   []model.Field
+	// Parents are the entity's references that start those paths. Children are
+	// the references to it that are among some other entity's Parents. Each of
+	// either has a table of links.
+	Parents, Children []*model.Reference
+}
+
+// Upkeeps derives the upkeep of each entity that the data tables concern. The
+// tables need not have been through New.
+func Upkeeps(m *model.Model, tables []*Table) map[*model.Entity]*Upkeep {
+	all := upkeeps{}
+	for _, t := range tables {
+		all.of(t.Entity)
+		for _, p := range t.Ancestors() {
+			all.carry(model.Field{Path: p})
+		}
+		for _, columns := range [...][]Column{t.Partition, t.Clustering, t.Columns} {
+			for i := range columns {
+				all.carry(columns[i].Field)
+			}
+		}
+	}
+	for e, u := range all {
+		switch {
+		case len(u.Parents) > 0 || len(e.Uniques) > 0:
+			u.Path = Versioned
+		case len(u.Children) == 0 && !canMove(e, tables) && !readsToWrite(m, e):
+			u.Path = Plain
+		case slices.ContainsFunc(e.Key, generated):
+			u.Path = Generated
+		default:
+			u.Path = Versioned
+		}
+	}
+	return all
+}
+
+type upkeeps map[*model.Entity]*Upkeep
+
+func (all upkeeps) of(e *model.Entity) *Upkeep {
+	if all[e] == nil {
+		all[e] = &Upkeep{}
+	}
+	return all[e]
+}
+
+// carry has each entity along a field's path carry the field or, if it has no
+// column, follow the path.
+func (all upkeeps) carry(f model.Field) {
+	for !f.Path.IsRoot() {
+		first, rest := SplitPath(f.Path)
+		child, parent := all.of(first.Child), all.of(first.Parent)
+		child.Ancestors = addPath(child.Ancestors, f.Path)
+		if f.Column != nil {
+			child.Carried = addOnce(child.Carried, f)
+		}
+		child.Parents = addOnce(child.Parents, first)
+		parent.Children = addOnce(parent.Children, first)
+		f.Path = rest
+	}
+}
+
+func addOnce[T comparable](list []T, v T) []T {
+	if slices.Contains(list, v) {
+		return list
+	}
+	return append(list, v)
+}
+
+// canMove reports whether some key of the entity's tables reaches beyond its
+// identity.
+func canMove(e *model.Entity, tables []*Table) bool {
+	moves := func(c Column) bool {
+		return c.Field.Column != nil && (!c.Field.Path.IsRoot() || !c.Field.Column.IsKey())
+	}
+	return slices.ContainsFunc(tables, func(t *Table) bool {
+		return t.Entity == e && (slices.ContainsFunc(t.Partition, moves) || slices.ContainsFunc(t.Clustering, moves))
+	})
+}
+
+// readsToWrite reports whether a rule or a declared write depends on the row as
+// it was. The rows of an append-only entity are new, so its rules do not.
+func readsToWrite(m *model.Model, e *model.Entity) bool {
+	ruled := func(c *model.Column) bool { return !c.IsKey() && (c.NotNull || c.Immutable || c.Default != nil) }
+	reads := func(q *model.Query) bool {
+		return q.Write != nil && q.Write.Entity == e && (q.Write.Conditional || q.Write.ReadsRow)
+	}
+	return !e.AppendOnly && slices.ContainsFunc(e.Columns, ruled) || slices.ContainsFunc(m.Queries, reads)
+}
+
+// generated reports whether a column's DEFAULT never repeats.
+func generated(c *model.Column) bool {
+	call, ok := c.Default.(*syntax.Call)
+	return ok && slices.Contains([]string{"uuid", "now", "currenttimeuuid"}, strings.ReplaceAll(call.Func.Name, "_", ""))
+}
