@@ -4,6 +4,9 @@
 // Nothing here changes once it is in a Catalog. DDL returns a new catalog that
 // shares every object it did not touch, so comparing two *Table pointers tells
 // whether a table has changed.
+//
+// A statement with several faults is refused for the one that Cassandra would
+// find first, since their error codes differ: the order of checks matters.
 package schema
 
 import (
@@ -20,7 +23,7 @@ type Catalog struct {
 // Keyspace is a keyspace and all that is in it.
 type Keyspace struct {
 	Name          string
-	Replication   map[string]string
+	Replication   map[string]string // "class" is the strategy's full Java name
 	DurableWrites bool
 	Tables        map[string]*Table
 	Types         map[string]*types.Type
@@ -31,20 +34,26 @@ type Table struct {
 	Keyspace, Name string
 	ID             [16]byte
 	// Columns is in the order of SELECT *: the partition key, the clustering
-	// columns, then static and regular columns. PartitionKey and Clustering are
-	// slices of it.
+	// columns, then static and regular columns, each by name with multi-cell
+	// ones last. PartitionKey and Clustering are slices of it.
 	Columns      []*Column
 	PartitionKey []*Column
 	Clustering   []*Column
 	Indexes      []*Index
 	Options      Options
 	NextColumnID uint32
+	Dropped      []DroppedColumn // by name; the last drop of each
+
+	byName map[string]*Column
 }
 
-// Options are a table's WITH options.
-type Options struct {
-	DefaultTTL int32 // seconds
-	GCGrace    int32 // seconds
+// DroppedColumn records a column that a table once had, which limits what may
+// be added under its name.
+type DroppedColumn struct {
+	Name      string
+	Type      *types.Type // with tuples in place of user types, which may since have gone
+	Kind      ColumnKind
+	Timestamp int64 // of the drop, in µs
 }
 
 // ColumnKind is a column's part in its table.
@@ -57,6 +66,11 @@ const (
 	Static
 	Regular
 )
+
+var kindNames = []string{PartitionKey: "partition_key", Clustering: "clustering", Static: "static", Regular: "regular"}
+
+// String returns the kind as system_schema.columns spells it.
+func (k ColumnKind) String() string { return kindNames[k] }
 
 // Column is a table's column.
 type Column struct {
@@ -79,6 +93,7 @@ type Index struct {
 	// frozen collection, and one of the other three otherwise.
 	Part            syntax.IndexPart
 	StorageAttached bool
+	Class           string            // of a storage-attached index, as USING spelled it
 	Options         map[string]string // as WITH OPTIONS gave them
 }
 
