@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
 var kindNames = [...]string{
@@ -80,7 +82,7 @@ func (t *Type) String() string {
 	if t.IsNative() {
 		return t.Kind.String()
 	}
-	text := quoteName(t.Name)
+	text := syntax.QuoteTypeName(t.Name)
 	if t.Kind != KindUser {
 		var args []string
 		for _, e := range t.Elems {

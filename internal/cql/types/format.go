@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"net/netip"
 	"strconv"
+
+	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
 // AppendText appends a valid value for people to read. A native value comes as
@@ -75,7 +77,7 @@ func (t *Type) AppendLiteral(dst, v []byte) []byte {
 	case v == nil, t.Kind == KindBlob:
 		return t.AppendText(dst, v)
 	case t.Kind == KindText, t.Kind == KindASCII:
-		return append(dst, quote(string(v), "'")...)
+		return append(dst, syntax.QuoteString(string(v))...)
 	case len(v) == 0 && t.IsNative():
 		return append(append(append(dst, "blob_as_"...), t.Kind.String()...), "(0x)"...)
 	}
@@ -99,7 +101,7 @@ func (t *Type) AppendLiteral(dst, v []byte) []byte {
 
 func (t *Type) appendLiteralPart(dst []byte, i int, part []byte) []byte {
 	if t.Kind == KindUser {
-		dst = append(append(dst, quoteName(t.Fields[i])...), ": "...)
+		dst = append(append(dst, syntax.QuoteName(t.Fields[i])...), ": "...)
 	}
 	return t.Part(i).AppendLiteral(dst, part)
 }
