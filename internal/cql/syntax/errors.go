@@ -80,7 +80,7 @@ func (p *parser) failName(expected string) {
 func (p *parser) failValue() {
 	hint := p.habit()
 	switch next := p.peek(1); {
-	case hint != "":
+	case hint != "" && !p.tok.isName():
 	case p.tok.kind == quotedName:
 		hint = "Double quotes make a name. A string takes single quotes: " + shorten(QuoteString(p.tok.text)) + "."
 	case p.tok.isName() && next.is("("):

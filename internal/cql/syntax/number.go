@@ -51,10 +51,11 @@ func (l *lexer) fits(i int, shape string) bool {
 	return true
 }
 
+const uuidShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+
 func (l *lexer) uuid(start int) token {
-	const shape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
-	if l.fits(start, shape) {
-		return l.constant(UUIDLiteral, start, start+len(shape))
+	if l.fits(start, uuidShape) {
+		return l.constant(UUIDLiteral, start, start+len(uuidShape))
 	}
 	return illegal(badUUID, start, l.hyphenatedEnd(start))
 }
@@ -92,7 +93,7 @@ func (l *lexer) number(start, first int) token {
 		return l.exponent(start, end)
 	case l.unitEnd(end) > end:
 		return l.duration(start, first)
-	case c == 'n' || c == 'u' || isHex(c) && start == first && end-first < 8:
+	case c == 'n' || c == 'u' || l.beginsUUID(start, end):
 		return illegal(badNumber, start, l.hyphenatedEnd(end))
 	}
 	return l.constant(IntegerLiteral, start, end)
@@ -107,10 +108,17 @@ func (l *lexer) exponent(start, i int) token {
 	if c := l.at(first); c == '+' || c == '-' {
 		first++
 	}
-	if !isDigit(l.at(first)) {
+	end := l.digitsEnd(first)
+	if end == first || l.beginsUUID(start, end) {
 		return illegal(badNumber, start, l.wordEnd(i))
 	}
-	return l.constant(FloatLiteral, start, l.digitsEnd(first))
+	return l.constant(FloatLiteral, start, end)
+}
+
+// beginsUUID reports whether a number and the letter after it could be the start
+// of a UUID.
+func (l *lexer) beginsUUID(start, end int) bool {
+	return end-start < 8 && isHex(l.at(end)) && l.fits(start, uuidShape[:end-start])
 }
 
 // duration scans the form 1h30m.

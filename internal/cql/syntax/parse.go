@@ -52,8 +52,11 @@ func ParseType(text string) (*TypeName, error) {
 	return t, nil
 }
 
+const maxErrors = 100
+
 // ParseFile parses statements that are separated by semicolons. It returns
-// those that parse, and an error for each that does not.
+// those that parse, and an error for each that does not. After maxErrors it
+// stops, and a last error says so.
 func ParseFile(text string) ([]*Parsed, []*diag.Error) {
 	if strings.HasPrefix(text, "\xFF\xFE") || strings.HasPrefix(text, "\xFE\xFF") {
 		return nil, []*diag.Error{diag.Errorf(diag.Syntax, "the file is encoded as UTF-16").Hintf("Save it as UTF-8.")}
@@ -68,6 +71,9 @@ func ParseFile(text string) ([]*Parsed, []*diag.Error) {
 			continue
 		}
 		first := p.tok
+		if len(errs) == maxErrors {
+			return statements, append(errs, diag.Errorf(diag.Syntax, "too many errors: the file was not read from here on").At(first))
+		}
 		if err := p.try(func() {
 			parsed := p.parsed((*parser).statement)
 			ended := p.tok.kind == endToken || p.tok.is(";")

@@ -1,7 +1,5 @@
 package syntax
 
-import "strings"
-
 func (p *parser) createKeyspace(start int) *CreateKeyspace {
 	s := &CreateKeyspace{IfNotExists: p.ifNotExists(), Name: p.objectName("keyspace")}
 	if p.tok.kind == endToken || p.tok.is(";") {
@@ -129,8 +127,7 @@ func (p *parser) tableDefinition(s *CreateTable) {
 		s.Keys = append(s.Keys, p.keyMark(column.Name))
 	}
 	if p.tok.isAny("not", "unique", "default", "references", "immutable") {
-		p.failWith("',' or ')'", "A table's columns have no rules such as "+strings.ToUpper(p.tok.text)+
-			". Those of a CREATE ENTITY do.")
+		p.failWith("',' or ')'", "NOT NULL, UNIQUE, DEFAULT, REFERENCES and IMMUTABLE need CREATE ENTITY in place of CREATE TABLE.")
 	}
 }
 

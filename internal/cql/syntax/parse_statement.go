@@ -33,7 +33,13 @@ func (p *parser) statement() Statement {
 		return &Use{p.since(start), keyspace}
 	case p.accept("describe"), p.accept("desc"):
 		return p.describeStatement(start)
-	case p.tok.isAny("grant", "revoke", "list"), p.acceptPair("add", "identity"):
+	case p.accept("list"):
+		if !p.tok.isAny("roles", "users", "all", "create", "alter", "drop", "select", "modify", "authorize",
+			"describe", "execute", "unmask", "select_masked") {
+			p.failWith("ROLES, USERS or a permission", habits["show"])
+		}
+		return p.skipUnsupported(accessControl)
+	case p.tok.isAny("grant", "revoke"), p.acceptPair("add", "identity"):
 		return p.skipUnsupported(accessControl)
 	}
 	p.failWord("a statement", statementWords)
