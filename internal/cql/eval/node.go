@@ -1,0 +1,167 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/eval/function"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+// frame is the state of one evaluation. Its memory is reused from row to row.
+type frame struct {
+	function.Context
+	env        *Env
+	row        *Row
+	stack      [][]byte // the arguments of the calls under way
+	aggregates []function.Aggregate
+}
+
+// begin starts on a new row, and takes back the values of the last.
+func (f *frame) begin(env *Env, row *Row) {
+	f.env, f.row, f.stack = env, row, f.stack[:0]
+	f.Reset(env.Now)
+}
+
+// push evaluates nodes onto the stack and returns their values, which last
+// until they are popped.
+func (f *frame) push(nodes []node) ([][]byte, error) {
+	base := len(f.stack)
+	for _, n := range nodes {
+		v, err := n.eval(f)
+		if err != nil {
+			return nil, err
+		}
+		f.stack = append(f.stack, v)
+	}
+	return f.stack[base:], nil
+}
+
+func (f *frame) pop(n int) { f.stack = f.stack[:len(f.stack)-n] }
+
+// node is a compiled expression.
+type node interface {
+	eval(f *frame) ([]byte, error)
+}
+
+// computed makes a Term of a node that needs a frame.
+type computed struct{ node }
+
+func (c computed) Eval(env *Env) ([]byte, error) {
+	var f frame
+	f.begin(env, nil)
+	return c.eval(&f)
+}
+
+type constant []byte
+
+func (c constant) Eval(*Env) ([]byte, error)   { return c, nil }
+func (c constant) eval(*frame) ([]byte, error) { return c, nil }
+
+func allConstant(nodes []node) bool {
+	return !slices.ContainsFunc(nodes, func(n node) bool {
+		_, ok := n.(constant)
+		return !ok
+	})
+}
+
+// fold evaluates a node whose operands are all constant.
+func fold(n node) (node, error) {
+	v, err := computed{n}.Eval(&Env{})
+	return constant(v), err
+}
+
+type marker struct {
+	index int
+	typ   *types.Type
+}
+
+func (m *marker) Eval(env *Env) ([]byte, error) {
+	v := env.Values[m.index]
+	if v == nil || types.IsUnset(v) {
+		return v, nil
+	}
+	return m.typ.Canonical(v)
+}
+
+func (m *marker) eval(f *frame) ([]byte, error) { return m.Eval(f.env) }
+
+// call applies a scalar function.
+type call struct {
+	fn   *function.Function
+	args []node
+}
+
+// newCall folds the call if it can. A call that fails is left for the run,
+// which is when Cassandra reports it.
+func newCall(fn *function.Function, args []node) node {
+	c := &call{fn, args}
+	if !fn.Volatile && allConstant(args) {
+		if folded, err := fold(c); err == nil {
+			return folded
+		}
+	}
+	return c
+}
+
+func (c *call) eval(f *frame) ([]byte, error) {
+	args, err := f.push(c.args)
+	if err != nil {
+		return nil, err
+	}
+	defer f.pop(len(args))
+	if slices.ContainsFunc(args, types.IsUnset) {
+		return nil, unsetArgument(c.fn)
+	}
+	return c.fn.Call(&f.Context, args)
+}
+
+func unsetArgument(fn *function.Function) error {
+	return diag.Invalidf("Invalid unset value for argument in call to function %s", fn.Name)
+}
+
+// composite builds a collection, tuple, user type or vector from its parts. A
+// map's parts alternate between keys and values.
+type composite struct {
+	typ   *types.Type
+	parts []node
+	// selected is set among selectors, where a list's elements and a map's
+	// values may be null because no one will store them.
+	selected bool
+}
+
+func (c *composite) eval(f *frame) ([]byte, error) {
+	parts, err := f.push(c.parts)
+	if err != nil {
+		return nil, err
+	}
+	defer f.pop(len(parts))
+	for i, part := range parts {
+		if types.IsUnset(part) && c.typ.Kind == types.KindUser && !c.typ.Frozen {
+			parts[i] = nil
+		} else if err := c.check(i, part); err != nil {
+			return nil, err
+		}
+	}
+	return f.Join(c.typ, c.typ.Sort(parts)), nil
+}
+
+// check refuses what cannot stand as part i.
+func (c *composite) check(i int, part []byte) error {
+	t, unset := c.typ, types.IsUnset(part)
+	switch {
+	case t.Kind == types.KindVector && (unset || function.IsNull(t.Elems[0], part)):
+		return diag.Invalidf("null is not supported inside vectors")
+	case unset && t.Kind == types.KindUser:
+		return diag.Invalidf("Invalid unset value for field '%s' of user defined type %s", t.Fields[i], t.Name)
+	case unset && t.Kind == types.KindTuple:
+		return diag.Invalidf("Invalid unset value for tuple field number %d", i)
+	case unset:
+		return diag.Invalidf("unset value is not supported inside collections")
+	case part == nil && t.IsCollection():
+		if isKey := t.Kind == types.KindSet || t.Kind == types.KindMap && i%2 == 0; isKey || !c.selected {
+			return diag.Invalidf("null is not supported inside collections")
+		}
+	}
+	return nil
+}
