@@ -6,6 +6,7 @@ package backend
 import (
 	"context"
 
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 )
@@ -46,8 +47,8 @@ type Session interface {
 	Runner
 	// Atomically calls fn with no other writer running. The requests that fn
 	// runs on this session see each other's writes, and commit as one if fn
-	// returns nil and not at all otherwise. They cannot change the schema, and
-	// the guardrails on batch size and tombstones do not apply to them.
+	// returns nil and not at all otherwise. They may be TRUNCATE but not DDL,
+	// and the guardrails on batch size and tombstones do not apply to them.
 	Atomically(ctx context.Context, fn func() error) error
 	// End waits until all that the session wrote or saw is durable.
 	End() error
@@ -95,6 +96,14 @@ type Bound struct {
 	Values    [][]byte
 }
 
+// Check refuses a wrong number of values.
+func (b Bound) Check() error {
+	if want := len(b.Statement.Signature().Params); len(b.Values) != want {
+		return diag.Invalidf("Invalid amount of bind variables: there were %d markers(?) in CQL but %d bound variables", want, len(b.Values))
+	}
+	return nil
+}
+
 // Batch is a batch that a client assembled from separate statements.
 type Batch struct {
 	Kind       syntax.BatchKind
@@ -115,7 +124,7 @@ type Request struct {
 	Bound
 	Batch *Batch // in place of Bound
 
-	Consistency       Consistency
+	Consistency       Consistency // reads refuse Any, the zero value
 	SerialConsistency Consistency // Any when the client gave none
 	Timestamp         Optional    // in µs, for writes without USING TIMESTAMP
 	NowSeconds        Optional    // the time by which cells expire, in place of the clock
