@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+// powerLoss returns the options of a database that has only what was synced.
+func powerLoss(fs *vfs.MemFS) Options {
+	return Options{Dir: "data", FS: fs.CrashClone(vfs.CrashCloneCfg{})}
+}
+
+func TestWhatWasAcknowledgedSurvivesPowerLoss(t *testing.T) {
+	fs := vfs.NewCrashableMem()
+	f := open(t, Options{Dir: "data", FS: fs}, "CREATE TABLE t (p int, c int, v text, PRIMARY KEY (p, c))")
+	for _, step := range []struct{ write, read, want string }{
+		{"INSERT INTO t (p, c, v) VALUES (1, 1, 'a')", "SELECT * FROM t", "1 1 'a'"},
+		{"UPDATE t SET v = 'b' WHERE p = 1 AND c = 1 IF v = 'a'", "SELECT v FROM t", "'b'"},
+		{"CREATE INDEX ON t (v)", "SELECT c FROM t WHERE v = 'b'", "1"},
+		{"ALTER TABLE t ADD n int", "SELECT * FROM t", "1 1 null 'b'"},
+		{"DELETE FROM t WHERE p = 1 AND c < 5", "SELECT * FROM t", ""},
+		{"BEGIN BATCH INSERT INTO t (p, c) VALUES (1, 7); INSERT INTO t (p, c) VALUES (1, 8); APPLY BATCH", "SELECT c FROM t", "7, 8"},
+		{"TRUNCATE t", "SELECT * FROM t", ""},
+	} {
+		f.do(step.write)
+		open(t, powerLoss(fs)).expect(step.read, step.want)
+	}
+}
+
+func TestARangeTombstoneStillHidesOldWritesAfterARestart(t *testing.T) {
+	fs := vfs.NewCrashableMem()
+	open(t, Options{Dir: "data", FS: fs},
+		"CREATE TABLE t (p int, c int, PRIMARY KEY (p, c))",
+		"DELETE FROM t USING TIMESTAMP 100 WHERE p = 1 AND c < 5",
+		"DELETE FROM t USING TIMESTAMP 10 WHERE p = 2")
+	f := open(t, powerLoss(fs))
+	for c, timestamp := range map[int]int{1: 100, 2: 101, 5: 50} {
+		f.do(fmt.Sprintf("INSERT INTO t (p, c) VALUES (1, %d) USING TIMESTAMP %d", c, timestamp))
+	}
+	f.expect("SELECT c FROM t", "2, 5")
+}
+
+// A write is visible before it is synced, so a reader has to sync it.
+func TestWhatAReadSawSurvivesPowerLoss(t *testing.T) {
+	fs := vfs.NewCrashableMem()
+	f := open(t, Options{Dir: "data", FS: fs}, "CREATE TABLE t (p int PRIMARY KEY)")
+	writer := f.Begin()
+	writer.Run(t.Context(), []backend.Request{request(f.prepare("INSERT INTO t (p) VALUES (?)"), types.Int32(1))})
+	f.expect("SELECT * FROM t", "1")
+	open(t, powerLoss(fs)).expect("SELECT * FROM t", "1")
+	if err := writer.End(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestANewerFormatIsRefusedByName(t *testing.T) {
+	o := Options{Dir: "data", FS: vfs.NewMem()}
+	f := open(t, o)
+	s := f.db.NewSession()
+	for _, err := range []error{s.Exclude(), s.SetManifest([]byte(`{"format": 2, "tables": "anything"}`)), s.Commit(), f.Close()} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := Open(o); err == nil || !strings.Contains(err.Error(), "has format 2") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,135 @@
+// Package engine is the embedded database: one node that answers CQL as
+// Cassandra 5 does, from rows kept by package storage.
+//
+// Plans come from package query, and reads run in package read. What is left
+// for the engine is to turn writes into cells and cells back into values, and
+// to keep the schema, the indexes and the data in step.
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/schema"
+	"github.com/partita-db/partita/internal/engine/storage"
+)
+
+// Sync says when writes reach the disk.
+type Sync uint8
+
+const (
+	// SyncCommit fsyncs a write before its reply.
+	SyncCommit Sync = iota
+	// SyncPeriodic fsyncs every 100 ms, so a crash may lose the latest writes.
+	SyncPeriodic
+)
+
+// Options say where and how a database is kept.
+type Options struct {
+	// Dir is the data folder. With none, the database is in memory.
+	Dir  string
+	Sync Sync
+	// Clock stands in for time.Now.
+	Clock func() time.Time
+	// FS stands in for the operating system's files.
+	FS vfs.FS
+}
+
+// ErrClosed is the error of a request to an engine that has been closed.
+var ErrClosed = errors.New("the database is closed")
+
+// Engine is an open database. It is a backend.Local.
+type Engine struct {
+	db    *storage.DB
+	clock func() time.Time
+
+	// state changes only with all writers held off, and under switching, which
+	// lets a reader take a snapshot that matches it.
+	state     atomic.Pointer[state]
+	switching sync.RWMutex
+	watchers  schema.Watchers
+
+	timestamps, listPositions sequence
+	sessions                  sync.Pool
+
+	mu         sync.Mutex
+	closed     bool
+	active     sync.WaitGroup // sessions, and the sweeper
+	stopSweeps context.CancelFunc
+}
+
+var _ backend.Local = (*Engine)(nil)
+
+// Open opens a database, creating it if need be.
+func Open(o Options) (*Engine, error) {
+	db, err := storage.Open(storage.Options{Dir: o.Dir, FS: o.FS, Periodic: o.Sync == SyncPeriodic})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{db: db, clock: o.Clock}
+	if e.clock == nil {
+		e.clock = time.Now
+	}
+	st, err := loadState(db)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	e.state.Store(st)
+	ctx, cancel := context.WithCancel(context.Background())
+	e.stopSweeps = cancel
+	e.active.Go(func() { e.sweepPeriodically(ctx) })
+	return e, nil
+}
+
+// Close waits for running requests, then closes the database.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	closed := e.closed
+	e.closed = true
+	e.mu.Unlock()
+	if closed {
+		return nil
+	}
+	e.stopSweeps()
+	e.active.Wait()
+	return e.db.Close()
+}
+
+// Catalog implements backend.Backend.
+func (e *Engine) Catalog() *schema.Catalog { return e.state.Load().catalog }
+
+// Watch implements backend.Backend.
+func (e *Engine) Watch(notify func(schema.Change)) (stop func()) { return e.watchers.Watch(notify) }
+
+// Flush moves recent writes from memory into files, which changes no answer.
+func (e *Engine) Flush() error { return e.db.Flush() }
+
+// Run implements backend.Backend.
+func (e *Engine) Run(ctx context.Context, requests []backend.Request) {
+	s := e.begin()
+	s.Run(ctx, requests)
+	if err := s.End(); err != nil {
+		for i := range requests {
+			requests[i].Result, requests[i].Err = backend.Result{}, err
+		}
+	}
+}
+
+// sequence hands out numbers that follow a clock, and never repeat or fall.
+type sequence struct{ last atomic.Int64 }
+
+// take returns the first of n numbers in a row, none below now.
+func (s *sequence) take(now int64, n int) int64 {
+	for {
+		last := s.last.Load()
+		if first := max(now, last+1); s.last.CompareAndSwap(last, first+int64(n)-1) {
+			return first
+		}
+	}
+}
