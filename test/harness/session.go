@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -48,6 +49,7 @@ func (Cassandra) Do(Action) error { return nil }
 const (
 	keyspaceVariable = "$ks"
 	replyTimeout     = 2 * time.Minute
+	buildTimeout     = 20 * time.Second
 	maxPages         = 10_000
 )
 
@@ -121,10 +123,8 @@ func (s *Session) Play(step Step) (*Answer, error) {
 	s.more = s.more || strings.Contains(step.CQL, keyspaceVariable)
 	answer := &Answer{step: step, keyspace: s.keyspace}
 	err := s.run(step, answer)
-	for deadline := time.Now().Add(replyTimeout); indexIsBuilding(err) && time.Now().Before(deadline); {
-		time.Sleep(20 * time.Millisecond)
-		*answer = Answer{step: step, keyspace: s.keyspace}
-		err = s.run(step, answer)
+	if _, late := s.server.(Cassandra); late && err == nil && createIndex.MatchString(step.CQL) {
+		err = s.awaitIndexes()
 	}
 	if refusal, ok := errors.AsType[*diag.Error](err); ok {
 		answer.Err, answer.Pages, err = refusal, nil, nil
@@ -132,10 +132,22 @@ func (s *Session) Play(step Step) (*Answer, error) {
 	return answer, err
 }
 
-// indexIsBuilding recognises Cassandra's refusal to use a new index, which it
-// builds in the background.
-func indexIsBuilding(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "INDEX_NOT_AVAILABLE") || strings.Contains(err.Error(), "is not yet available"))
+var createIndex = regexp.MustCompile(`(?i)^CREATE (CUSTOM )?INDEX`)
+
+// awaitIndexes waits for Cassandra, which builds an index in the background.
+func (s *Session) awaitIndexes() error {
+	declared, err := s.conn.Exec("SELECT index_name FROM system_schema.indexes WHERE keyspace_name = ?", []byte(s.keyspace))
+	for deadline := time.Now().Add(buildTimeout); err == nil; time.Sleep(5 * time.Millisecond) {
+		var built *client.Result
+		built, err = s.conn.Exec(`SELECT index_name FROM system."IndexInfo" WHERE table_name = ?`, []byte(s.keyspace))
+		if err == nil && len(built.Rows) >= len(declared.Rows) {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return diag.Errorf(diag.Server, "the index was never built")
+		}
+	}
+	return err
 }
 
 func (s *Session) upkeep(action Action) error {

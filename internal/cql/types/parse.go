@@ -84,7 +84,22 @@ var unreadable = map[Kind]struct{ message, hint string }{
 	KindTimestamp: {"Unable to parse a date/time from '%s'", "Write a timestamp as in 2024-12-31 23:59:59+0000."},
 }
 
+// unreadableNumber is for the types that may also be written as a number.
+var unreadableNumber = map[Kind]string{
+	KindDate:      "Unable to make unsigned int (for date) from: '%s'",
+	KindTime:      "Unable to make long (for time) from: '%s'",
+	KindTimestamp: "Unable to make long (for date) from: '%s'",
+}
+
+func isInteger(text string) bool {
+	digits := strings.TrimPrefix(text, "-")
+	return digits != "" && strings.TrimLeft(digits, "0123456789") == ""
+}
+
 func (t *Type) unreadable(text string) error {
+	if message, ok := unreadableNumber[t.Kind]; ok && isInteger(text) {
+		return diag.Invalidf(message, brief(text)).Hintf("The number is out of range.")
+	}
 	if u, ok := unreadable[t.Kind]; ok {
 		return diag.Invalidf(u.message, brief(text)).Hintf("%s", u.hint)
 	}

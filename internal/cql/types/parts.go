@@ -89,7 +89,9 @@ func (c *cursor) err() error {
 	case len(c.rest) == 0:
 		return nil
 	case t.hasFields():
-		return diag.Invalidf("Expected %d values for %s column, but got more", len(t.Elems), t)
+		kind := map[Kind]string{KindTuple: "tuple", KindUser: "UDT"}[t.Kind]
+		return diag.Invalidf("Invalid remaining data after end of %s value. Expected %d values for %s column, but got more",
+			kind, len(t.Elems), t)
 	case t.Kind == KindVector:
 		return diag.Invalidf("Unexpected %d extraneous bytes after %s value", len(c.rest), t)
 	default:

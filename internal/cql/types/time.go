@@ -112,9 +112,9 @@ func parseTimestamp(text string) ([]byte, bool) {
 	if strings.EqualFold(text, "now") {
 		return Int64(time.Now().UnixMilli()), true
 	}
-	if strings.TrimLeft(text[1:], "0123456789") == "" {
+	if isInteger(text) {
 		millis, err := strconv.ParseInt(text, 10, 64)
-		return Int64(millis), err == nil && text[0] != '+'
+		return Int64(millis), err == nil
 	}
 	s := scanner{rest: text}
 	year, month, day := s.number(1, 18, maxYear), s.after("-", 1, 18, 12), s.after("-", 1, 18, 31)

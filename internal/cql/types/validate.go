@@ -81,7 +81,7 @@ func (t *Type) validateParts(v []byte) error {
 			return c.err()
 		}
 		if part == nil && t.IsCollection() {
-			return diag.Invalidf("null is not supported inside collections")
+			return diag.Invalidf("Null value read when not allowed: null is not supported inside collections")
 		}
 		if err := t.Part(i).Validate(part); err != nil {
 			return err
