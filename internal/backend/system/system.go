@@ -13,6 +13,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -38,12 +39,14 @@ func WithAddress(ctx context.Context, address netip.AddrPort) context.Context {
 // Wrap returns b with the system keyspaces added. They are not in its Catalog.
 func Wrap(b backend.Backend, node Node) backend.Backend {
 	node.Address = cmp.Or(node.Address, netip.MustParseAddrPort("127.0.0.1:9042"))
-	return &decorator{b, node}
+	return &decorator{Backend: b, node: node}
 }
 
 type decorator struct {
 	backend.Backend
 	node Node
+	// unfinished holds, by *schema.Table, the builtRows of a read that has more pages.
+	unfinished sync.Map
 }
 
 // statement is one that the decorator answers itself.
@@ -64,7 +67,7 @@ func (d *decorator) Prepare(ctx context.Context, keyspace string, parsed *syntax
 		return prepareDescribe(keyspace, s), nil
 	case *syntax.Select:
 		if schema.IsSystemKeyspace(cmp.Or(s.From.Keyspace, keyspace)) {
-			return prepareSelect(keyspace, parsed)
+			return d.prepareSelect(keyspace, parsed)
 		}
 	}
 	if err := refuseWrites(keyspace, parsed.Statement); err != nil {

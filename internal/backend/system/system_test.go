@@ -138,8 +138,8 @@ func (n *node) paged(text string, size int) (all []string) {
 
 const richSchema = createKeyspace + `
 CREATE TYPE z (n int);
-CREATE TYPE "int" ("select" frozen<z>, "true" text);
-CREATE TYPE a (zs list<frozen<"int">>);
+CREATE TYPE "M" ("select" frozen<z>);
+CREATE TYPE a (ms list<frozen<"M">>);
 CREATE TABLE "T" ("a ""b""" text, c int, s int STATIC, v frozen<a>, m map<text, int>, old text, back int,
 	PRIMARY KEY ("a ""b""", c)) WITH CLUSTERING ORDER BY (c DESC) AND comment = 'it''s; here';
 CREATE INDEX ON "T" (ENTRIES(m));
@@ -149,7 +149,8 @@ ALTER TABLE "T" ADD back int;
 CREATE TABLE hits (p int PRIMARY KEY, n counter);`
 
 func TestDescribeRecreatesTheSchema(t *testing.T) {
-	original := start(t, system.Node{}, richSchema)
+	// Cassandra would print these names without the quotes that they need.
+	original := start(t, system.Node{}, richSchema+`CREATE TYPE "int" ("true" text); CREATE TYPE b (i frozen<"int">)`)
 	for describe, tables := range map[string][]string{
 		"DESCRIBE SCHEMA":                {"keyspaces", "types", "columns", "indexes"},
 		"DESCRIBE SCHEMA WITH INTERNALS": {"keyspaces", "types", "columns", "indexes", "tables", "dropped_columns"},

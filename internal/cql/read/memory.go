@@ -11,20 +11,30 @@ import (
 	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/rowkey"
+	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
-// RunOn answers a request from rows held in memory, and sets its Result and
-// Err. The rows may come in any order, each with a value for every column of a
-// table that has no static ones.
-func (s *Statement) RunOn(rows [][][]byte, req *backend.Request) {
-	t := s.Table()
-	m := &memory{rows: make([]memoryRow, len(rows)), keyColumns: len(t.PartitionKey)}
+// Rows are a table's rows, held in memory in the order of their keys. They never
+// change, so any number of requests may read them at once.
+type Rows struct{ sorted []memoryRow }
+
+// NewRows keeps rows, which may come in any order, each with a value for every
+// column of a table that has no static ones.
+func NewRows(t *schema.Table, rows [][][]byte) Rows {
+	sorted, keyColumns := make([]memoryRow, len(rows)), len(t.PartitionKey)
 	for i, values := range rows {
-		key := rowkey.AppendPartition(nil, types.AppendPartitionKey(nil, values[:m.keyColumns]))
-		m.rows[i] = memoryRow{rowkey.AppendSuffix(key, t, values[m.keyColumns:][:len(t.Clustering)]), values}
+		key := rowkey.AppendPartition(nil, types.AppendPartitionKey(nil, values[:keyColumns]))
+		sorted[i] = memoryRow{rowkey.AppendSuffix(key, t, values[keyColumns:][:len(t.Clustering)]), values}
 	}
-	slices.SortFunc(m.rows, func(a, b memoryRow) int { return bytes.Compare(a.key, b.key) })
+	slices.SortFunc(sorted, func(a, b memoryRow) int { return bytes.Compare(a.key, b.key) })
+	return Rows{sorted}
+}
+
+// RunOn answers a request from rows of the statement's table, and sets its
+// Result and Err.
+func (s *Statement) RunOn(rows Rows, req *backend.Request) {
+	m := &memory{rows: rows.sorted, keyColumns: len(s.Table().PartitionKey)}
 	req.Result = backend.Result{}
 	if req.Err = req.Check(); req.Err == nil {
 		req.Err = new(Reader).Run(context.Background(), s, m, &eval.Env{Values: req.Values, Now: time.Now()}, req)
