@@ -19,14 +19,13 @@ type Answer struct {
 	Pages     []*client.Result
 	Err       *diag.Error
 
-	step     Step
 	keyspace string
 }
 
-// Lines returns the answer as a transcript holds it.
-func (a *Answer) Lines() []string {
+// Lines returns the answer as a transcript holds it below the step.
+func (a *Answer) Lines(step Step) []string {
 	var lines []string
-	if a.step.Metadata && a.Signature != nil {
+	if step.Metadata && a.Signature != nil {
 		lines = append(lines,
 			"> markers: "+header(a.Signature.Params),
 			fmt.Sprint("> partition key: ", a.Signature.PartitionKey),
@@ -36,8 +35,8 @@ func (a *Answer) Lines() []string {
 	case a.Err != nil:
 		lines = append(lines, "! "+a.Err.Code.String())
 	case a.Pages[0].Kind == backend.Rows:
-		lines = append(append(lines, "> "+header(a.Pages[0].Columns)), a.rows()...)
-	case a.Pages[0].Kind == backend.SchemaChanged && a.step.Metadata:
+		lines = append(append(lines, "> "+header(a.Pages[0].Columns)), a.rows(step)...)
+	case a.Pages[0].Kind == backend.SchemaChanged && step.Metadata:
 		change := a.Pages[0].Change
 		lines = append(lines, fmt.Sprintf("> %s %s %s %s", change.Action, objectNames[change.Kind], change.Keyspace, change.Name))
 	}
@@ -65,10 +64,10 @@ func header(columns []schema.ColumnSpec) string {
 
 // rows leaves out empty pages: a server may or may not know that a full page
 // was the last.
-func (a *Answer) rows() []string {
+func (a *Answer) rows(step Step) []string {
 	var lines []string
 	for _, page := range a.Pages {
-		if len(lines) > 0 && len(page.Rows) > 0 && !a.step.Unordered {
+		if len(lines) > 0 && len(page.Rows) > 0 && !step.Unordered {
 			lines = append(lines, "> --")
 		}
 		for _, row := range page.Rows {
@@ -82,7 +81,7 @@ func (a *Answer) rows() []string {
 			lines = append(lines, string(line))
 		}
 	}
-	if a.step.Unordered {
+	if step.Unordered {
 		slices.Sort(lines)
 	}
 	return lines
@@ -105,7 +104,7 @@ func (a *Answer) Message() string {
 
 // Check returns an error unless this is the answer that the step expects.
 func (a *Answer) Check(step Step) error {
-	if got := a.Lines(); !slices.Equal(got, step.Want) {
+	if got := a.Lines(step); !slices.Equal(got, step.Want) {
 		return fmt.Errorf("got:\n%s", strings.TrimSpace(strings.Join(got, "\n")+" "+a.Message()))
 	}
 	if !strings.Contains(a.Message(), step.Phrase) {

@@ -121,7 +121,7 @@ func (s *Session) Play(step Step) (*Answer, error) {
 		return nil, err
 	}
 	s.more = s.more || strings.Contains(step.CQL, keyspaceVariable)
-	answer := &Answer{step: step, keyspace: s.keyspace}
+	answer := &Answer{keyspace: s.keyspace}
 	err := s.run(step, answer)
 	if _, late := s.server.(Cassandra); late && err == nil && createIndex.MatchString(step.CQL) {
 		err = s.awaitIndexes()

@@ -53,7 +53,7 @@ func play(t *testing.T, server harness.Server, file string, record bool) {
 			t.Fatalf("%s:%d: %v", file, step.Line, err)
 		}
 		if record {
-			steps[i].Want = answer.Lines()
+			steps[i].Want = answer.Lines(step)
 			if answer.Err != nil && step.Phrase == "" {
 				t.Logf("%s:%d: %s: %s", file, step.Line, answer.Err.Code, answer.Message())
 			}
