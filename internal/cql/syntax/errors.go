@@ -49,7 +49,7 @@ func (p *parser) failList(closer string) {
 		hint = "To subtract, put a space after the minus sign."
 	case p.tok.isName() || p.tok.is("primary") || startsValue(p.tok):
 		hint = "Is a comma missing before it?"
-	case closer == ")" && (p.tok.kind == endToken || p.tok.isAny(";", "with")):
+	case closer == ")" && (p.tok.kind == endToken || p.tok.isAny(";", "with") || p.atNextStatement()):
 		hint = "A parenthesis is still open."
 	}
 	p.failWith(alternatives(",", closer), hint)
