@@ -129,3 +129,19 @@ var widths = [KindVector + 1]uint8{
 	KindBigint: 8, KindCounter: 8, KindDouble: 8, KindTime: 8, KindTimestamp: 8,
 	KindUUID: 16, KindTimeUUID: 16,
 }
+
+// ClassPackage is the Java package of Cassandra's classes for types.
+const ClassPackage = "org.apache.cassandra.db.marshal."
+
+// Class returns the name of Cassandra's class for the kind, within ClassPackage.
+func (k Kind) Class() string { return classes[k] + "Type" }
+
+var classes = [...]string{
+	KindASCII: "Ascii", KindBigint: "Long", KindBlob: "Bytes", KindBoolean: "Boolean",
+	KindCounter: "CounterColumn", KindDate: "SimpleDate", KindDecimal: "Decimal", KindDouble: "Double",
+	KindDuration: "Duration", KindFloat: "Float", KindInet: "InetAddress", KindInt: "Int32",
+	KindSmallint: "Short", KindText: "UTF8", KindTime: "Time", KindTimestamp: "Timestamp",
+	KindTimeUUID: "TimeUUID", KindTinyint: "Byte", KindUUID: "UUID", KindVarint: "Integer",
+	KindList: "List", KindSet: "Set", KindMap: "Map", KindTuple: "Tuple", KindUser: "User",
+	KindVector: "Vector",
+}
