@@ -46,7 +46,7 @@ func (c *Catalog) apply(current string, ddl syntax.DDL) (Outcome, error) {
 	case *syntax.AlterType:
 		return c.alterType(cmp.Or(s.Name.Keyspace, current), s)
 	case *syntax.CreateIndex:
-		return c.createIndex(cmp.Or(s.Table.Keyspace, s.Name.Keyspace, current), s)
+		return c.createIndex(cmp.Or(s.Table.Keyspace, current), s)
 	case *syntax.Drop:
 		return c.drop(cmp.Or(s.Name.Keyspace, current), s)
 	}
@@ -56,6 +56,9 @@ func (c *Catalog) apply(current string, ddl syntax.DDL) (Outcome, error) {
 func (c *Catalog) drop(keyspace string, s *syntax.Drop) (Outcome, error) {
 	if s.Kind == syntax.KeyspaceObject {
 		return c.dropKeyspace(s)
+	}
+	if s.Kind == syntax.IndexObject && isLocalSystem(keyspace) {
+		return Outcome{}, errSystemKeyspace(keyspace)
 	}
 	if err := checkModifiable("DROP", keyspace); err != nil {
 		return Outcome{}, err
@@ -124,6 +127,10 @@ func isLocalSystem(name string) bool {
 	return isOneOf(name, "system", "system_schema", "system_views", "system_virtual_schema")
 }
 
+func errSystemKeyspace(name string) *diag.Error {
+	return diag.Invalidf("System keyspace '%s' is not user-modifiable", name)
+}
+
 // checkModifiable refuses a statement on what is in a keyspace that users
 // cannot change, or that could not exist.
 func checkModifiable(verb, keyspace string) error {
@@ -133,7 +140,7 @@ func checkModifiable(verb, keyspace string) error {
 	case isLocalSystem(keyspace):
 		return diag.Errorf(diag.Unauthorized, "%s keyspace is not user-modifiable.", keyspace)
 	case IsSystemKeyspace(keyspace):
-		return diag.Errorf(diag.Unauthorized, "Cannot %s in %s: the keyspace is not user-modifiable", verb, keyspace)
+		return diag.Errorf(diag.Unauthorized, "Cannot %s <keyspace %s> or anything in it: it is not user-modifiable", verb, keyspace)
 	}
 	return checkKeyspaceName(keyspace)
 }

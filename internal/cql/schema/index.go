@@ -44,9 +44,6 @@ func (i *Index) Target() string {
 
 func (c *Catalog) createIndex(keyspace string, s *syntax.CreateIndex) (Outcome, error) {
 	props := readProperties(s.With)
-	if s.Name.Keyspace != "" && s.Name.Keyspace != keyspace {
-		return Outcome{}, diag.Invalidf("Keyspace name '%s' doesn't match index name '%s'", keyspace, s.Name.Name).At(s.Name)
-	}
 	if err := checkModifiable("ALTER", keyspace); err != nil {
 		return Outcome{}, diag.Locate(err, s.Table)
 	}

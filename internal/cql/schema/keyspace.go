@@ -27,7 +27,7 @@ func (c *Catalog) createKeyspace(s *syntax.CreateKeyspace) (Outcome, error) {
 	name := s.Name.Name
 	props := readProperties(s.With)
 	if isLocalSystem(name) {
-		return Outcome{}, diag.Invalidf("System keyspace '%s' is not user-modifiable", name).At(s.Name)
+		return Outcome{}, errSystemKeyspace(name).At(s.Name)
 	}
 	if err := cmp.Or(diag.Locate(checkKeyspaceName(name), s.Name), checkKeyspaceProperties(props)); err != nil {
 		return Outcome{}, err

@@ -45,8 +45,8 @@ func (k *Keyspace) resolve(name *syntax.TypeName, frozen bool) (*types.Type, err
 
 func (k *Keyspace) resolveUserType(name *syntax.TypeName, frozen bool) (*types.Type, error) {
 	if name.Keyspace != "" && name.Keyspace != k.Name {
-		return nil, diag.Invalidf("Statement on keyspace %s cannot refer to a user type in keyspace %s", k.Name, name.Keyspace).
-			At(name).Hintf("User types can only be used in the keyspace they are defined in")
+		return nil, diag.Invalidf("Statement on keyspace %s cannot refer to a user type in keyspace %s; "+
+			"user types can only be used in the keyspace they are defined in", k.Name, name.Keyspace).At(name)
 	}
 	t := k.Types[name.Name]
 	if t == nil {
@@ -91,6 +91,9 @@ func checkElements(collection *syntax.TypeName, frozen bool) error {
 	for i := len(collection.Args) - 1; i >= 0; i-- {
 		elem := collection.Args[i]
 		refuse := func(rule string) *diag.Error {
+			if frozen {
+				return diag.Invalidf("%s: frozen<%s>", rule, collection).At(elem)
+			}
 			return diag.Invalidf("%s: %s", rule, collection).At(elem)
 		}
 		switch {

@@ -45,7 +45,7 @@ func checkStorageAttached(t *Table, i *Index, s *syntax.CreateIndex) (warnings [
 	case len(unknown) > 0:
 		return nil, suggest(errNotUnderstood(unknown, "StorageAttachedIndex"), unknown[0], known)
 	case len(s.Targets) == 0:
-		return nil, configf("Failed to validate custom indexer options: a storage-attached index needs a column")
+		return nil, diag.Invalidf("Failed to retrieve target column for: ()").Hintf("Name the column to index")
 	case len(s.Targets) > 1:
 		return nil, diag.Invalidf("A storage-attached index cannot be created over multiple columns").
 			At(s.Targets[1]).Hintf("Create an index for each; a query can use them together")
