@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -73,8 +74,11 @@ func (t *Table) VirtualCQL() string {
 // definition returns the text from TABLE on. The dropped columns stand in for
 // any present ones of the same name.
 func (t *Table) definition(dropped []DroppedColumn, with []string) string {
+	columns := slices.SortedStableFunc(slices.Values(t.Columns), func(a, b *Column) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), falseFirst(a.Type.IsMultiCell(), b.Type.IsMultiCell()))
+	})
 	var lines []string
-	for _, c := range t.Columns {
+	for _, c := range columns {
 		if !slices.ContainsFunc(dropped, func(d DroppedColumn) bool { return d.Name == c.Name }) || c.IsKey() {
 			lines = append(lines, columnCQL(c.Name, c.Type, c.Kind))
 		}

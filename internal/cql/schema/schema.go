@@ -34,8 +34,8 @@ type Table struct {
 	Keyspace, Name string
 	ID             [16]byte
 	// Columns is in the order of SELECT *: the partition key, the clustering
-	// columns, then static and regular columns, each by name with multi-cell
-	// ones last. PartitionKey and Clustering are slices of it.
+	// columns, then static and regular columns, each by name. PartitionKey and
+	// Clustering are slices of it.
 	Columns      []*Column
 	PartitionKey []*Column
 	Clustering   []*Column

@@ -41,16 +41,24 @@ func (t *Table) setColumns(columns []Column) {
 	t.PartitionKey, t.Clustering = t.Columns[:partition:partition], t.Columns[partition:key:key]
 }
 
+// compareColumns leaves key columns as they are. Cassandra takes a name's first
+// byte as signed, so names that start outside ASCII come first.
 func compareColumns(a, b Column) int {
-	switch {
-	case a.Kind != b.Kind || a.IsKey():
+	if a.Kind != b.Kind || a.IsKey() {
 		return cmp.Compare(a.Kind, b.Kind)
-	case a.Type.IsMultiCell() == b.Type.IsMultiCell():
-		return cmp.Compare(a.Name, b.Name)
-	case a.Type.IsMultiCell():
-		return 1
 	}
-	return -1
+	const pastASCII = "\x80"
+	return cmp.Or(falseFirst(a.Name < pastASCII, b.Name < pastASCII), cmp.Compare(a.Name, b.Name))
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
 }
 
 // copyColumns returns the columns for editing.
