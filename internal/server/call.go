@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -23,6 +24,7 @@ type call struct {
 	byPosition [][]byte // named values, put in order
 	unknownID  []byte   // when binding failed as Unprepared
 	rows       rowSink
+	traceStart time.Time // zero unless it is traced
 }
 
 func (c *call) decode(header protocol.Header, d *protocol.Decoder) error {

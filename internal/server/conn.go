@@ -87,7 +87,7 @@ func (c *conn) dispatch(frame *protocol.Frame) error {
 	case frame.Response:
 		return violation("Wrong protocol direction: a client sent a response")
 	case op == protocol.OpOptions:
-		c.writer.End(protocol.AppendSupported(c.begin(frame.Stream, protocol.OpSupported, nil), supported))
+		c.writer.End(protocol.AppendSupported(c.begin(frame.Stream, protocol.OpSupported), supported))
 		return nil
 	case op == protocol.OpStartup:
 		return c.startup(frame.Stream, &d)
@@ -114,30 +114,34 @@ func (c *conn) prepare(stream int16, d *protocol.Decoder) error {
 		return err
 	}
 	prepared := protocol.Prepared{ID: st.id[:], ResultID: st.resultID[:], Signature: *st.signature}
-	c.writer.End(prepared.Append(c.begin(stream, protocol.OpResult, nil), c.version))
+	c.writer.End(prepared.Append(c.begin(stream, protocol.OpResult), c.version))
 	return nil
 }
 
 // begin opens a reply, for c.writer.End to close.
-func (c *conn) begin(stream int16, opcode protocol.Opcode, warnings []string) []byte {
-	header := protocol.Header{Version: c.version, Response: true, Stream: stream, Opcode: opcode}
-	if len(warnings) == 0 || c.version < protocol.V4 {
-		return c.writer.Begin(header)
-	}
-	header.Flags = protocol.FlagWarnings
-	return protocol.AppendStrings(c.writer.Begin(header), warnings)
+func (c *conn) begin(stream int16, opcode protocol.Opcode) []byte {
+	return c.beginWith(stream, opcode, protocol.Preamble{})
+}
+
+func (c *conn) beginWith(stream int16, opcode protocol.Opcode, preamble protocol.Preamble) []byte {
+	header := protocol.Header{Version: c.version, Response: true, Flags: preamble.Flags(c.version), Stream: stream, Opcode: opcode}
+	return preamble.Append(c.writer.Begin(header), header.Flags)
 }
 
 func (c *conn) refuse(stream int16, err error) {
-	c.fail(stream, protocol.Failure{Error: diag.From(err)}, nil)
+	c.fail(stream, protocol.Failure{Error: diag.From(err)}, protocol.Preamble{})
 }
 
-func (c *conn) fail(stream int16, failure protocol.Failure, warnings []string) {
-	failure.Diagnostic, failure.Node = c.diagnostics, netip.IPv4Unspecified()
-	if local, ok := c.socket.LocalAddr().(*net.TCPAddr); ok {
-		failure.Node = local.AddrPort().Addr().Unmap()
+func (c *conn) fail(stream int16, failure protocol.Failure, preamble protocol.Preamble) {
+	failure.Diagnostic, failure.Node = c.diagnostics, addrPort(c.socket.LocalAddr()).Addr()
+	c.writer.End(failure.Append(c.beginWith(stream, protocol.OpError, preamble), c.version))
+}
+
+func addrPort(address net.Addr) netip.AddrPort {
+	if tcp, ok := address.(*net.TCPAddr); ok {
+		return netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), uint16(tcp.Port))
 	}
-	c.writer.End(failure.Append(c.begin(stream, protocol.OpError, warnings), c.version))
+	return netip.AddrPortFrom(netip.IPv4Unspecified(), 0)
 }
 
 // flush sends the replies so far. Once one write has failed it drops them.

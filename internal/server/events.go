@@ -42,7 +42,7 @@ func (c *conn) register(stream int16, d *protocol.Decoder) error {
 			return violation("Invalid value '%s' for Type of event", kind)
 		}
 	}
-	c.writer.End(c.begin(stream, protocol.OpReady, nil))
+	c.writer.End(c.begin(stream, protocol.OpReady))
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -42,6 +43,10 @@ func (c *conn) enqueue(header protocol.Header, d *protocol.Decoder) error {
 	call := c.calls[n]
 	if err := call.decode(header, d); err != nil {
 		return err
+	}
+	call.traceStart = time.Time{}
+	if header.Flags&protocol.FlagTracing != 0 && c.server.traces != nil {
+		call.traceStart = time.Now()
 	}
 	requests := slices.Grow(c.requests, 1)[:n+1]
 	if requests[n].Err = c.bind(call, &requests[n]); requests[n].Err != nil {
@@ -137,9 +142,13 @@ func (c *conn) retry(i int) {
 
 func (c *conn) answer(call *call, r *backend.Request) {
 	defer c.survive(call.Stream)
+	preamble := protocol.Preamble{Warnings: r.Result.Warnings}
+	if !call.traceStart.IsZero() {
+		preamble.TraceID = c.trace(call)
+	}
 	if r.Err != nil {
 		failure := protocol.Failure{Error: diag.From(r.Err), Consistency: r.Consistency, ID: call.unknownID}
-		c.fail(call.Stream, failure, r.Result.Warnings)
+		c.fail(call.Stream, failure, preamble)
 		return
 	}
 	result := protocol.Result{Result: r.Result, RowCount: call.rows.count, RowData: call.rows.data}
@@ -149,5 +158,5 @@ func (c *conn) answer(call *call, r *backend.Request) {
 	case backend.KeyspaceSet:
 		c.keyspace = result.Keyspace
 	}
-	c.writer.End(result.Append(c.begin(call.Stream, protocol.OpResult, result.Warnings), c.version))
+	c.writer.End(result.Append(c.beginWith(call.Stream, protocol.OpResult, preamble), c.version))
 }

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/schema"
 )
 
@@ -39,12 +40,16 @@ const (
 type Options struct {
 	// Logger gets the faults that are not a client's. It is slog.Default when nil.
 	Logger *slog.Logger
+	// Traces gets the requests that ask to be traced. It must be the one that
+	// the backend shows in system_traces; without it, nothing is traced.
+	Traces *system.Traces
 }
 
 // Server serves one backend to any number of connections.
 type Server struct {
 	backend    backend.Backend
 	logger     *slog.Logger
+	traces     *system.Traces
 	statements *statements
 	unwatch    func()
 
@@ -63,6 +68,7 @@ func New(b backend.Backend, options Options) *Server {
 	s := &Server{
 		backend:    b,
 		logger:     cmp.Or(options.Logger, slog.Default()),
+		traces:     options.Traces,
 		statements: newStatements(b),
 		conns:      map[*conn]struct{}{},
 	}

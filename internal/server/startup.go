@@ -4,11 +4,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/server/protocol"
 )
 
 var supported = map[string][]string{
-	protocol.OptionCQLVersion:       {"3.4.7"},
+	protocol.OptionCQLVersion:       {system.CQLVersion},
 	protocol.OptionCompression:      {string(protocol.Snappy), string(protocol.LZ4)},
 	protocol.OptionProtocolVersions: protocol.VersionNames,
 }
@@ -31,7 +32,7 @@ func (c *conn) startup(stream int16, d *protocol.Decoder) error {
 	if err != nil {
 		return err
 	}
-	c.writer.End(c.begin(stream, protocol.OpReady, nil))
+	c.writer.End(c.begin(stream, protocol.OpReady))
 	c.flush() // READY is the last message in the old framing
 	c.reader.Framing, c.writer.Framing = framing, framing
 	c.started, c.diagnostics = true, options[protocol.OptionDiagnostics] != ""

@@ -111,9 +111,8 @@ func (c *Conn) Flush() error { return c.writer.Flush(c.socket) }
 // Reply is a message from the server.
 type Reply struct {
 	protocol.Header
-	TraceID  []byte
-	Warnings []string
-	body     protocol.Decoder
+	protocol.Preamble
+	body protocol.Decoder
 }
 
 // Receive waits for the next message, whose bytes are borrowed until the next
@@ -146,7 +145,7 @@ func (c *Conn) next(frame *protocol.Frame) error {
 
 func (r *Reply) open(frame *protocol.Frame) error {
 	r.Header, r.body = frame.Header, protocol.NewDecoder(frame)
-	r.TraceID, r.Warnings = r.body.Preamble(frame.Flags)
+	r.Preamble.Decode(&r.body, frame.Flags)
 	if r.Opcode != protocol.OpError {
 		return malformed(r.body.Err())
 	}

@@ -103,6 +103,42 @@ type Frame struct {
 	Err error
 }
 
+// Preamble is what a response's flags may put before its message.
+type Preamble struct {
+	TraceID  []byte // a UUID
+	Warnings []string
+}
+
+// Flags returns the flags that announce p. Version 3 has no warnings.
+func (p *Preamble) Flags(v Version) Flags {
+	return flagIf(p.TraceID != nil, FlagTracing) | flagIf(len(p.Warnings) > 0 && v >= V4, FlagWarnings)
+}
+
+// Append appends the fields that the flags announce.
+func (p *Preamble) Append(dst []byte, flags Flags) []byte {
+	if flags&FlagTracing != 0 {
+		dst = append(dst, p.TraceID...)
+	}
+	if flags&FlagWarnings != 0 {
+		dst = AppendStrings(dst, p.Warnings)
+	}
+	return dst
+}
+
+// Decode is the reverse of Append. It passes over a custom payload.
+func (p *Preamble) Decode(d *Decoder, flags Flags) {
+	*p = Preamble{}
+	if flags&FlagTracing != 0 {
+		p.TraceID = d.take(16)
+	}
+	if flags&FlagWarnings != 0 {
+		p.Warnings = d.Strings()
+	}
+	if flags&FlagCustomPayload != 0 {
+		d.SkipCustomPayload()
+	}
+}
+
 // appendHeader leaves the length at zero. Versions 1 and 2, whose stream id is
 // one byte, are written only to tell their clients that they are too old.
 func appendHeader(dst []byte, h Header) []byte {

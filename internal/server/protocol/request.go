@@ -215,7 +215,7 @@ const (
 	hasNowSeconds
 )
 
-func flagIf(on bool, flag int) int {
+func flagIf[T int | Flags](on bool, flag T) T {
 	if on {
 		return flag
 	}

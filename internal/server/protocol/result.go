@@ -257,17 +257,3 @@ func AppendSupported(dst []byte, options map[string][]string) []byte {
 	}
 	return dst
 }
-
-// Preamble reads the fields that a response's flags put before its message.
-func (d *Decoder) Preamble(flags Flags) (traceID []byte, warnings []string) {
-	if flags&FlagTracing != 0 {
-		traceID = d.take(16)
-	}
-	if flags&FlagWarnings != 0 {
-		warnings = d.Strings()
-	}
-	if flags&FlagCustomPayload != 0 {
-		d.SkipCustomPayload()
-	}
-	return traceID, warnings
-}
