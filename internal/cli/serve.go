@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/engine"
+	"github.com/partita-db/partita/internal/server"
+)
+
+type serveCommand struct {
+	target
+	listen, syncMode string
+}
+
+func newServeCommand() *cobra.Command {
+	var c serveCommand
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the database to any CQL driver",
+		Long: `Serve the embedded database over Cassandra's native protocol, until SIGINT or SIGTERM.
+
+There is no authentication, so it listens only on loopback.`,
+		Example: `  partita serve --memory --listen 127.0.0.1:9043`,
+		Args:    cobra.NoArgs,
+		RunE:    c.run,
+	}
+	c.addFlags(cmd)
+	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:"+defaultPort, "the loopback `HOST:PORT` to listen on; port 0 picks a free one")
+	choiceFlag(cmd, &c.syncMode, "sync", "fsync each write before its reply, or every 100 ms", "commit", "periodic")
+	return cmd
+}
+
+func (c *serveCommand) run(cmd *cobra.Command, _ []string) (err error) {
+	if c.syncMode == "periodic" {
+		c.sync = engine.SyncPeriodic
+	}
+	listener, err := listenOnLoopback(c.listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces)}
+	db, err := c.open(node)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	s := server.New(db, server.Options{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces})
+	defer s.Close()
+	defer context.AfterFunc(cmd.Context(), s.Close)()
+	fmt.Fprintf(cmd.OutOrStdout(), "Listening on %s, with %s. Ctrl-C stops it.\n", listener.Addr(), c.whereabouts())
+	return s.Serve(listener)
+}
+
+func (c *serveCommand) whereabouts() string {
+	if c.memory {
+		return "the data in memory"
+	}
+	return "the data in " + c.data
+}
+
+func listenOnLoopback(address string) (net.Listener, error) {
+	host, port := splitAddress(address)
+	if _, err := strconv.ParseUint(host, 10, 16); err == nil {
+		host, port = "localhost", host
+	}
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil {
+		return nil, usagef("--listen %s: the port must be a number from 0 to 65535", address)
+	}
+	ip, err := netip.ParseAddr(host)
+	if err != nil || !ip.IsLoopback() {
+		return nil, usagef("--listen %s is not a loopback address\n"+
+			"  Partita has no authentication, so whoever could reach it could read and change all the data.\n"+
+			"  Use --listen 127.0.0.1:%d, and an SSH tunnel for other machines.", address, number)
+	}
+	listener, err := net.Listen("tcp", netip.AddrPortFrom(ip, uint16(number)).String())
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("another program already listens on %s; stop it, or choose another port with --listen", address)
+	}
+	return listener, err
+}

@@ -1,0 +1,176 @@
+package shell
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/partita-db/partita/internal/cql/schema"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+// Format is a way to print rows.
+type Format string
+
+// The formats. JSON is one object a line.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"
+	JSON  Format = "json"
+)
+
+// printer formats the pages of one statement.
+type printer interface {
+	appendPage(dst []byte, page *Page) []byte
+}
+
+func (s *Shell) newPrinter(statement *syntax.Parsed) printer {
+	_, describes := statement.Statement.(*syntax.Describe)
+	switch {
+	case s.Format == CSV:
+		return &csvPrinter{escape: s.Terminal}
+	case s.Format == JSON:
+		return jsonPrinter{}
+	case describes:
+		return &schemaPrinter{}
+	}
+	return &tablePrinter{}
+}
+
+// isControl reports whether a terminal would act on r and not show it.
+func isControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// appendVisible appends text with its control characters escaped as in JSON, and
+// any byte that is not UTF-8 replaced.
+func appendVisible(dst, text []byte) []byte {
+	for _, r := range string(text) {
+		switch {
+		case !isControl(r):
+			dst = utf8.AppendRune(dst, r)
+		case r == '\n':
+			dst = append(dst, `\n`...)
+		case r == '\r':
+			dst = append(dst, `\r`...)
+		case r == '\t':
+			dst = append(dst, `\t`...)
+		default:
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		}
+	}
+	return dst
+}
+
+// appendVisibleLines is appendVisible for text whose line breaks are layout.
+func appendVisibleLines(dst, text []byte) []byte {
+	for line := range bytes.Lines(text) {
+		dst = append(appendVisible(dst, bytes.TrimSuffix(line, []byte("\n"))), '\n')
+	}
+	return dst
+}
+
+func isNumber(t *types.Type) bool {
+	switch t.Kind {
+	case types.KindTinyint, types.KindSmallint, types.KindInt, types.KindBigint, types.KindVarint,
+		types.KindCounter, types.KindDecimal, types.KindFloat, types.KindDouble:
+		return true
+	}
+	return false
+}
+
+type jsonPrinter struct{}
+
+func (jsonPrinter) appendPage(dst []byte, page *Page) []byte {
+	var object []byte
+	for _, row := range page.Rows {
+		object = append(object[:0], '{')
+		for i, column := range page.Columns {
+			if i > 0 {
+				object = append(object, ", "...)
+			}
+			object = append(types.AppendJSONString(object, []byte(column.Name)), ": "...)
+			object = column.Type.AppendJSON(object, row[i])
+		}
+		// Controls can stand only inside strings, where their escapes are valid.
+		dst = append(appendVisible(dst, object), '}', '\n')
+	}
+	return dst
+}
+
+// csvPrinter writes null as nothing, and the empty value as "".
+type csvPrinter struct {
+	escape bool
+	headed bool
+	field  []byte
+}
+
+func (p *csvPrinter) appendPage(dst []byte, page *Page) []byte {
+	if !p.headed {
+		p.headed = true
+		for i, column := range page.Columns {
+			dst = p.appendField(dst, types.Text, []byte(column.Name), i == len(page.Columns)-1)
+		}
+	}
+	for _, row := range page.Rows {
+		for i, value := range row {
+			dst = p.appendField(dst, page.Columns[i].Type, value, i == len(row)-1)
+		}
+	}
+	return dst
+}
+
+func (p *csvPrinter) appendField(dst []byte, t *types.Type, value []byte, last bool) []byte {
+	if value != nil {
+		p.field = t.AppendText(p.field[:0], value)
+		if startsFormula(p.field) && (!isNumber(t) || bytes.HasSuffix(p.field, []byte("Infinity"))) {
+			p.field = slices.Insert(p.field, 0, '\'')
+		}
+		if p.escape {
+			p.field = appendVisible(nil, p.field)
+		}
+		dst = appendQuoted(dst, p.field)
+	}
+	if last {
+		return append(dst, '\n')
+	}
+	return append(dst, ',')
+}
+
+// startsFormula reports whether a spreadsheet might run text, which a leading
+// apostrophe prevents. Text that has one before such a start gets another, so
+// that taking one away always gives the value back.
+func startsFormula(text []byte) bool {
+	text = bytes.TrimLeft(text, "' ")
+	first, _ := utf8.DecodeRune(text)
+	return strings.ContainsRune("=+-@\t\r\n＝＋－＠", first)
+}
+
+// appendQuoted also quotes what a spreadsheet of another locale would split at.
+func appendQuoted(dst, field []byte) []byte {
+	if len(field) > 0 && !bytes.ContainsAny(field, ",\"\r\n;\t") {
+		return append(dst, field...)
+	}
+	dst = append(dst, '"')
+	dst = append(dst, bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))...)
+	return append(dst, '"')
+}
+
+// schemaPrinter prints the statements of a DESCRIBE as they would be typed, and
+// a DESCRIBE that only lists names as a table.
+type schemaPrinter struct{ list tablePrinter }
+
+func (p *schemaPrinter) appendPage(dst []byte, page *Page) []byte {
+	i := slices.IndexFunc(page.Columns, func(c schema.ColumnSpec) bool { return c.Name == "create_statement" })
+	if i < 0 {
+		return p.list.appendPage(dst, page)
+	}
+	for _, row := range page.Rows {
+		dst = append(appendVisibleLines(dst, row[i]), '\n')
+	}
+	return dst
+}
