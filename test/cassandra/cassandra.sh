@@ -131,11 +131,13 @@ await() {
 }
 
 stop() {
-  local dir
+  local dir pid
   for dir in "$cluster"/node*; do
     running "$dir" || continue
-    kill -9 "$(<"$dir/pid")"
-    while running "$dir"; do sleep 0.1; done
+    pid=$(<"$dir/pid")
+    kill -9 "$pid"
+    # The ports are free only once the last of its threads has gone.
+    while running "$dir" || (($(ps -o nlwp= -p "$pid" 2>/dev/null || echo 0) > 1)); do sleep 0.1; done
   done
   rm -rf "$cluster"
 }
