@@ -115,3 +115,9 @@ func find[T any](list []*T, match func(*T) bool) *T {
 	}
 	return nil
 }
+
+// IsTime reports whether the column is a timestamp, date or timeuuid.
+func (c *Column) IsTime() bool {
+	k := c.Type.Kind
+	return k == types.KindTimestamp || k == types.KindDate || k == types.KindTimeUUID
+}

@@ -92,3 +92,17 @@ func (p Path) ForeignKey() []Field {
 
 // String returns entity.column, without the path.
 func (f Field) String() string { return f.Column.String() }
+
+// Determines reports whether rows of root that agree on the known fields must
+// also agree on f, because those hold it or identify a row that it comes from.
+func Determines(known []Field, root *Entity, f Field) bool {
+	if slices.Contains(known, f) {
+		return true
+	}
+	for p := f.Path; !p.IsRoot(); p, _ = p.Last() {
+		if containsAll(known, p.ForeignKey()) {
+			return true
+		}
+	}
+	return containsAll(known, Fields(root.Key))
+}

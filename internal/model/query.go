@@ -79,8 +79,8 @@ type Select struct {
 	Aggregates     bool
 	AllowFiltering bool
 
-	// Outputs are the fields that the selectors read, and Fields those followed
-	// by any others that the statement names.
+	// Outputs are the fields that the selectors read, and Fields all that the
+	// statement names outside ON.
 	Outputs, Fields []Field
 	// View and Flat restate the selectors on a single table, for package eval.
 	// View has a column for each of Fields, at the same position. Flat has only
