@@ -158,8 +158,8 @@ func durationSeconds(x syntax.Expr) float64 {
 	if err != nil || len(v) == 0 {
 		return 0
 	}
-	months, days, nanos := types.AsDuration(v)
-	return (float64(months)*365.25/12+float64(days))*SecondsPerDay + time.Duration(nanos).Seconds()
+	d := types.AsInterval(v)
+	return (float64(d.Months)*365.25/12+float64(d.Days))*SecondsPerDay + time.Duration(d.Nanos).Seconds()
 }
 
 func (c *compiler) layoutPin(q *Query, o syntax.Property) {

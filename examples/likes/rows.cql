@@ -1,0 +1,19 @@
+INSERT INTO users (id, name, email)
+VALUES (a0000000-0000-4000-8000-000000000001, 'otter', 'otter@example.com');
+INSERT INTO users (id, name, email)
+VALUES (a0000000-0000-4000-8000-000000000002, 'heron', 'heron@example.com');
+INSERT INTO users (id, name, email) VALUES (a0000000-0000-4000-8000-000000000003, 'lynx', 'lynx@example.com');
+
+INSERT INTO items (id, title, description)
+VALUES (b0000000-0000-4000-8000-000000000001, 'Kettle', 'Boils water.');
+INSERT INTO items (id, title, description)
+VALUES (b0000000-0000-4000-8000-000000000002, 'Lantern', 'Lights a tent.');
+
+INSERT INTO likes (user_id, item_id, liked_at)
+VALUES (a0000000-0000-4000-8000-000000000001, b0000000-0000-4000-8000-000000000001, '2025-03-01 10:00Z');
+INSERT INTO likes (user_id, item_id, liked_at)
+VALUES (a0000000-0000-4000-8000-000000000001, b0000000-0000-4000-8000-000000000002, '2025-03-02 10:00Z');
+INSERT INTO likes (user_id, item_id, liked_at)
+VALUES (a0000000-0000-4000-8000-000000000002, b0000000-0000-4000-8000-000000000002, '2025-03-03 10:00Z');
+INSERT INTO likes (user_id, item_id, liked_at)
+VALUES (a0000000-0000-4000-8000-000000000003, b0000000-0000-4000-8000-000000000002, '2025-03-04 10:00Z');
