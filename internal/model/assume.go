@@ -31,9 +31,9 @@ const (
 // categoryNames are the last words of column names that suggest a few values.
 var categoryNames = []string{"status", "state", "kind", "type", "level", "priority", "severity", "role", "tier"}
 
-// assumeFigures fills in every figure that the model leaves out, each from
+// AssumeFigures fills in every figure that the model leaves out, each from
 // those that it states where they say anything.
-func (m *Model) assumeFigures() {
+func (m *Model) AssumeFigures() {
 	for _, q := range m.Queries {
 		if q.PerSecond.Assumed {
 			q.PerSecond.Value = assumedReads
@@ -88,11 +88,7 @@ func (m *Model) assumeRows(e *Entity) {
 	if e.RowsPerDay.Assumed {
 		e.RowsPerDay.Value = m.impliedGrowth(e)
 	}
-	days := float64(assumedAgeDays)
-	if e.TTL > 0 {
-		days = min(days, float64(e.TTL)/SecondsPerDay)
-	}
-	rows := e.RowsPerDay.Value * days
+	rows := e.Kept(assumedAgeDays)
 	if rows == 0 {
 		rows = m.typicalRows(e)
 	}
@@ -116,8 +112,8 @@ func (m *Model) impliedGrowth(e *Entity) float64 {
 	}
 	series := float64(assumedSeries)
 	for _, c := range e.Key {
-		if r, _ := c.reference(); r != nil && !r.Parent.Rows.Assumed {
-			series = r.Parent.Rows.Value
+		if r, _ := c.Reference(); r != nil && !r.Parent.Rows.Assumed {
+			series = r.Parent.Basis()
 		} else if !c.IsTime() && !c.Distinct.Assumed {
 			series = c.Distinct.Value
 		}
@@ -143,9 +139,9 @@ func (m *Model) typicalRows(e *Entity) float64 {
 	rows := float64(assumedRows)
 	for _, r := range e.References {
 		if containsAll(r.Columns, e.Key) && r.Parent != e {
-			return max(1, r.Parent.Rows.Value)
+			return max(1, r.Parent.Basis())
 		}
-		rows = max(rows, min(r.Parent.Rows.Value*assumedChildren, max(assumedMaxRows, r.Parent.Rows.Value)))
+		rows = max(rows, min(r.Parent.Basis()*assumedChildren, max(assumedMaxRows, r.Parent.Basis())))
 	}
 	return rows
 }
@@ -159,9 +155,9 @@ func (e *Entity) isSeries() bool {
 	return len(e.Key) > 1 && slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp })
 }
 
-// reference returns the narrowest reference that the column is part of, and
+// Reference returns the narrowest reference that the column is part of, and
 // the parent's column that it holds. It returns nils if there is none.
-func (c *Column) reference() (r *Reference, key *Column) {
+func (c *Column) Reference() (r *Reference, key *Column) {
 	for _, other := range c.Entity.References {
 		if i := slices.Index(other.Columns, c); i >= 0 && (r == nil || len(other.Columns) < len(r.Columns)) {
 			r, key = other, other.Parent.Key[i]
@@ -181,27 +177,20 @@ func (c *Column) assumeBytes() {
 	if !c.Bytes.Assumed {
 		return
 	}
-	if _, key := c.reference(); key != nil && key.Bytes.Value > 0 {
+	if _, key := c.Reference(); key != nil && key.Bytes.Value > 0 {
 		c.Bytes = key.Bytes
 		return
 	}
 	size, exact := typicalBytes(c.Type)
-	c.Bytes = Figure{size, !exact}
+	c.Bytes = Figure{Value: size, Assumed: !exact}
 }
 
 // typicalBytes returns a type's usual size, and whether all values have it.
 func typicalBytes(t *types.Type) (size float64, exact bool) {
+	if width := t.Width(); width > 0 {
+		return float64(width), true
+	}
 	switch t.Kind {
-	case types.KindBoolean, types.KindTinyint:
-		return 1, true
-	case types.KindSmallint:
-		return 2, true
-	case types.KindInt, types.KindFloat, types.KindDate:
-		return 4, true
-	case types.KindBigint, types.KindDouble, types.KindTimestamp, types.KindTime:
-		return 8, true
-	case types.KindUUID, types.KindTimeUUID:
-		return 16, true
 	case types.KindDecimal, types.KindVarint, types.KindDuration, types.KindInet:
 		return 8, false
 	case types.KindText, types.KindASCII:
@@ -234,8 +223,8 @@ func (c *Column) assumeDistinct() {
 	if !c.Distinct.Assumed {
 		return
 	}
-	rows := max(1, c.Entity.Rows.Value)
-	_, key := c.reference()
+	rows := c.Entity.Basis()
+	_, key := c.Reference()
 	words := strings.Split(c.Name, "_")
 	var n float64
 	switch kind := c.Type.Kind; {
@@ -269,11 +258,28 @@ func (c *Column) assumeDistinct() {
 // presumably names a group of rows.
 func (c *Column) leadsKey() bool { return slices.Contains(c.Entity.Key[:len(c.Entity.Key)-1], c) }
 
-// Days returns the stretch of time that today's rows cover.
+// Basis returns the number of rows that the columns' figures describe: today's
+// or, for an entity with less than a day's rows so far, its first year's.
+func (e *Entity) Basis() float64 {
+	if e.Rows.Value < e.RowsPerDay.Value {
+		return max(1, e.Rows.Value, e.Kept(assumedAgeDays))
+	}
+	return max(1, e.Rows.Value)
+}
+
+// Kept returns the rows that are left of so many days' growth.
+func (e *Entity) Kept(days float64) float64 {
+	if e.TTL > 0 {
+		days = min(days, float64(e.TTL)/SecondsPerDay)
+	}
+	return e.RowsPerDay.Value * days
+}
+
+// Days returns the stretch of time that the rows of Basis cover.
 func (e *Entity) Days() float64 {
 	switch {
 	case e.RowsPerDay.Value > 0:
-		return max(1, e.Rows.Value/e.RowsPerDay.Value)
+		return e.Basis() / e.RowsPerDay.Value
 	case e.TTL > 0:
 		return float64(e.TTL) / SecondsPerDay
 	}
@@ -288,7 +294,7 @@ func (c *Column) assumeLargest() {
 		c.Largest = Figure{Value: 1}
 		return
 	}
-	rows, distinct := max(1, c.Entity.Rows.Value), c.Distinct.Value
+	rows, distinct := c.Entity.Basis(), c.Distinct.Value
 	values := rows
 	if c.Type.IsCollection() {
 		values *= c.Elements()
@@ -309,8 +315,8 @@ func (q *Query) assumeWidth() {
 		return
 	}
 	if f, ok := q.Select.Range(); ok && f.Column.IsTime() {
-		q.Width = Figure{SecondsPerDay, true}
+		q.Width = Figure{Value: SecondsPerDay, Assumed: true}
 	} else if ok {
-		q.Width = Figure{math.Ceil(f.Column.Distinct.Value / 10), true}
+		q.Width = Figure{Value: math.Ceil(f.Column.Distinct.Value / 10), Assumed: true}
 	}
 }

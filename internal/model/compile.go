@@ -19,6 +19,16 @@ const MaxNameLength = 48
 // the order of the text. Statements may stand in any order, except that plain
 // CQL follows what it depends on.
 func Compile(fileName, text string) (*Model, []*diag.Error) {
+	m, errs := Declare(fileName, text)
+	if m != nil {
+		m.AssumeFigures()
+	}
+	return m, errs
+}
+
+// Declare is Compile without its last step: the figures that the file leaves out
+// are still zero. The caller may supply some, and must then call AssumeFigures.
+func Declare(fileName, text string) (*Model, []*diag.Error) {
 	statements, errs := syntax.ParseFile(text)
 	c := &compiler{
 		Model:    &Model{FileName: fileName, Text: text, Catalog: schema.NewCatalog()},
@@ -46,13 +56,13 @@ func Compile(fileName, text string) (*Model, []*diag.Error) {
 		slices.SortStableFunc(c.errs, func(a, b *diag.Error) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 		return nil, c.errs
 	}
-	c.assumeFigures()
 	return c.Model, nil
 }
 
 type compiler struct {
 	*Model
 	problems
+	joined []*Reference // by the queries so far, without forming a cycle
 }
 
 // problems collects mistakes, so that one run reports them all.
@@ -112,7 +122,7 @@ func (c *compiler) declareKeyspace(statements []*syntax.Parsed) {
 		}
 	}
 	if !c.KeyspaceDeclared {
-		c.Keyspace = keyspaceFor(c.FileName)
+		c.Keyspace = KeyspaceFor(c.FileName)
 		c.defaultKeyspace(c.Keyspace)
 	}
 }
@@ -130,9 +140,9 @@ func (c *compiler) defaultKeyspace(name string) {
 
 var notNameCharacters = regexp.MustCompile(`[^a-z0-9_]+`)
 
-// keyspaceFor turns any file name into a name that Cassandra accepts, that
+// KeyspaceFor turns any file name into a name that Cassandra accepts, that
 // needs no quotes, and that is not one of Cassandra's own.
-func keyspaceFor(fileName string) string {
+func KeyspaceFor(fileName string) string {
 	base := filepath.Base(fileName)
 	base = strings.ToLower(strings.TrimSuffix(base, filepath.Ext(base)))
 	name := strings.Trim(notNameCharacters.ReplaceAllString(base, "_"), "_")

@@ -16,7 +16,7 @@ func (c *compiler) declareQuery(d *syntax.CreateQuery) {
 	c.Queries = append(c.Queries, q)
 
 	tables := tablesOf(d.Body.Statement)
-	sel, isSelect := d.Body.Statement.(*syntax.Select)
+	_, isSelect := d.Body.Statement.(*syntax.Select)
 	switch {
 	case slices.ContainsFunc(tables, func(t syntax.QualifiedName) bool { return c.isBroken(t.Name) }):
 	case !c.inKeyspace(&c.problems, tables[0]):
@@ -26,12 +26,35 @@ func (c *compiler) declareQuery(d *syntax.CreateQuery) {
 	case isSelect:
 		q.Select = c.compileSelect(&c.problems, d.Body)
 		if q.Select != nil {
-			c.checkDesignable(q.Select, sel)
+			c.markCycles(q.Select.Joins)
 		}
 	default:
 		q.Write = c.compileWrite(&c.problems, d.Body)
 	}
 	c.queryOptions(q, d.With)
+}
+
+func (c *compiler) markCycles(joins []Path) {
+	for _, p := range joins {
+		if _, r := p.Last(); !r.Cyclic && !slices.Contains(c.joined, r) {
+			if r.Cyclic = c.leadsTo(r.Parent, r.Child); !r.Cyclic {
+				c.joined = append(c.joined, r)
+			}
+		}
+	}
+}
+
+// leadsTo reports whether the joins so far lead from one entity to another.
+func (c *compiler) leadsTo(from, to *Entity) bool {
+	reached := []*Entity{from}
+	for i := 0; i < len(reached); i++ {
+		for _, r := range c.joined {
+			if r.Child == reached[i] && !slices.Contains(reached, r.Parent) {
+				reached = append(reached, r.Parent)
+			}
+		}
+	}
+	return slices.Contains(reached, to)
 }
 
 // tablesOf returns the tables that a SELECT or a write names.
@@ -54,6 +77,10 @@ func tablesOf(s syntax.Statement) []syntax.QualifiedName {
 
 // checkPlain holds a query on a plain table to Cassandra's rules.
 func (c *compiler) checkPlain(q *Query) {
+	if err := q.Parsed.NotCQL; err != nil {
+		c.accept(err, q.Parsed.Statement)
+		return
+	}
 	scope := eval.NewScope(c.Catalog, c.Keyspace, len(q.Parsed.Markers))
 	var err error
 	if sel, ok := q.Parsed.Statement.(*syntax.Select); ok {
@@ -62,20 +89,4 @@ func (c *compiler) checkPlain(q *Query) {
 		_, err = query.NewWrite(scope, q.Plain, q.Parsed.Statement)
 	}
 	c.accept(err, q.Parsed.Statement)
-}
-
-// checkDesignable refuses a declared query that only a scan could answer. A
-// cyclic join is looked up row by row, so its columns cannot be in any key.
-func (c *compiler) checkDesignable(s *Select, sel *syntax.Select) {
-	const hint = "A join that returns to an entity it has passed is looked up and never copied. " +
-		"Store that value in a column of %s, and use the column here."
-	cyclic := func(p Predicate) bool { return p.Field.Path.Cyclic() }
-	if len(s.Where) > 0 && !slices.ContainsFunc(s.Where, func(p Predicate) bool { return !cyclic(p) }) {
-		c.refuse(s.Where[0], "no table can be keyed by %s through this join", s.Where[0].Field).Hintf(hint, s.Root.Name)
-	}
-	for _, f := range s.SortFields() {
-		if f.Path.Cyclic() {
-			c.refuse(sel, "no table can be sorted by %s through this join", f).Hintf(hint, s.Root.Name)
-		}
-	}
 }

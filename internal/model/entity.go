@@ -227,7 +227,9 @@ func (c *compiler) declareReference(child *Entity, d syntax.Reference) {
 	if !slices.ContainsFunc(child.References, func(r *Reference) bool {
 		return r.Parent == parent && slices.Equal(r.Columns, columns)
 	}) {
-		child.References = append(child.References, &Reference{d.Span, child, parent, columns, len(child.References)})
+		child.References = append(child.References, &Reference{
+			Span: d.Span, Child: child, Parent: parent, Columns: columns, Index: len(child.References),
+		})
 	}
 }
 

@@ -47,7 +47,8 @@ func (m *Model) Query(name string) *Query {
 // Figure is a number that the designer works from.
 type Figure struct {
 	Value   float64
-	Assumed bool // the model does not state it
+	Assumed bool // neither the model nor a sample gives it
+	Sampled bool // it was measured on a sample
 }
 
 // Entity is a kind of row, apart from the tables that hold it.
@@ -107,6 +108,9 @@ type Reference struct {
 	Child, Parent *Entity
 	Columns       []*Column // of Child, beside Parent.Key, and of the same types
 	Index         int       // in Child.References
+	// Cyclic is set when a query joins along the reference and, with the joins
+	// declared before it, that leads from Parent back to Child.
+	Cyclic bool
 }
 
 func find[T any](list []*T, match func(*T) bool) *T {

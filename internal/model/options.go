@@ -27,19 +27,6 @@ var (
 	unstated = Figure{Assumed: true}
 )
 
-// distinctOptions returns the options, without any that is given again.
-func (p *problems) distinctOptions(options []syntax.Property) []syntax.Property {
-	var kept []syntax.Property
-	for _, o := range options {
-		if slices.ContainsFunc(kept, func(k syntax.Property) bool { return k.Name.Name == o.Name.Name }) {
-			p.refuse(o.Name, "%s is given twice", o.Name.Name).Hintf("Remove one.")
-		} else {
-			kept = append(kept, o)
-		}
-	}
-	return kept
-}
-
 // word returns a constant's text in lower case, or "" for anything else.
 func word(x syntax.Expr) string {
 	if l, ok := x.(*syntax.Literal); ok {
@@ -60,7 +47,7 @@ func (p *problems) figure(name string, x syntax.Expr, least float64) Figure {
 }
 
 func (c *compiler) entityOptions(e *Entity, options []syntax.Property) {
-	for _, o := range c.distinctOptions(options) {
+	for _, o := range options {
 		switch name := o.Name.Name; name {
 		case "rows":
 			e.Rows = c.figure(name, o.Value, 0)
@@ -107,7 +94,7 @@ func (c *compiler) columnFigures(column *Column, d syntax.EntityColumn) {
 }
 
 func (c *compiler) queryOptions(q *Query, options []syntax.Property) {
-	for _, o := range c.distinctOptions(options) {
+	for _, o := range options {
 		name := o.Name.Name
 		switch {
 		case !slices.Contains(queryOptionNames, name):
@@ -169,7 +156,7 @@ func (c *compiler) layoutPin(q *Query, o syntax.Property) {
 			Hintf("A copy holds every column that the query reads; a lookup holds keys and fetches the rest.")
 	}
 	if q.Pins.Layout == PinCopy && q.Select != nil && slices.ContainsFunc(q.Select.Joins, Path.Cyclic) {
-		c.refuse(o.Value, "a join that returns to an entity it has passed cannot be copied").
+		c.refuse(o.Value, "this join closes a cycle of references, so it cannot be copied").
 			Hintf("Each change could set off another without end. Remove the pin, and the join is looked up.")
 	}
 }

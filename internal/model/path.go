@@ -36,16 +36,10 @@ func (p Path) References() []*Reference {
 	return append(from.References(), via)
 }
 
-// Cyclic reports whether the path meets some entity twice.
+// Cyclic reports whether the path follows a cyclic reference. Nothing is copied
+// along such a path, or one change could set off others without end.
 func (p Path) Cyclic() bool {
-	var seen []*Entity
-	for _, r := range p.References() {
-		seen = append(seen, r.Child)
-		if slices.Contains(seen, r.Parent) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.References(), func(r *Reference) bool { return r.Cyclic })
 }
 
 // Field is a column of a row or, through Path, of one of the row's ancestors.
