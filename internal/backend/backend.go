@@ -41,6 +41,16 @@ type Local interface {
 	Begin() Session
 }
 
+// Distributed is a Backend on a cluster. A write of its that fails with a
+// timeout, a failure or Unavailable may still take effect, then or later.
+type Distributed interface {
+	Backend
+	// DataCenters returns the number of nodes in each data centre.
+	DataCenters() map[string]int
+	// Refresh brings Catalog up to date now, rather than within a second.
+	Refresh(ctx context.Context) error
+}
+
 // Session is a series of calls from one goroutine that become durable
 // together: its Run returns early, and no result may be revealed before End.
 type Session interface {
@@ -110,6 +120,11 @@ type Batch struct {
 	Statements []Bound
 }
 
+// ErrNotInBatch returns the refusal of a statement that cannot stand in a Batch.
+func ErrNotInBatch() error {
+	return diag.Invalidf("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+}
+
 // Optional is a number that may be absent, which its zero value is.
 type Optional struct {
 	Value int64
@@ -131,6 +146,9 @@ type Request struct {
 	PageSize          int         // rows; with zero or less, all come at once
 	PagingState       []byte
 	Sink              Sink // may be nil to discard rows
+	// Alongside lets the request run at the same time as the one before it.
+	// Sinks are still called in order, from the goroutine that called Run.
+	Alongside bool
 
 	Result Result
 	Err    error

@@ -126,7 +126,7 @@ func (w *writer) addElements(op *query.Operation, key, value []byte) (err error)
 	}
 	switch c.Type.Kind {
 	case types.KindList:
-		position := w.engine.listPositions.take(time.Now().UnixNano(), len(b.parts))
+		position := w.engine.listPositions.Take(time.Now().UnixNano(), len(b.parts))
 		if op.Action == query.Prepend {
 			position = -(position + int64(len(b.parts)) - 1)
 		}

@@ -1,7 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -70,5 +74,27 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	}
 	if _, err := Open(o); err == nil || !strings.Contains(err.Error(), "has format 2") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAnEmptyFolderOrOurOwnIsUsed(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{".keep", "notes.txt"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := Open(Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "it holds notes.txt") {
+		t.Errorf("a folder with someone's files: %v", err)
+	}
+	if err := os.Remove(filepath.Join(dir, "notes.txt")); err != nil {
+		t.Fatal(err)
+	}
+	open(t, Options{Dir: dir})
+	if _, err := Open(Options{Dir: dir}); !errors.Is(err, ErrHeld) {
+		t.Errorf("a folder that is open: %v", err)
+	}
+	if info, err := os.Stat(filepath.Join(dir, "partita-store")); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
+		t.Errorf("the store is not private: %v, %v", info, err)
 	}
 }

@@ -44,6 +44,9 @@ type Options struct {
 // ErrClosed is the error of a request to an engine that has been closed.
 var ErrClosed = errors.New("the database is closed")
 
+// ErrHeld is in the error of opening a data folder that is open already.
+var ErrHeld = storage.ErrHeld
+
 // Engine is an open database. It is a backend.Local.
 type Engine struct {
 	db    *storage.DB
@@ -55,7 +58,7 @@ type Engine struct {
 	switching sync.RWMutex
 	watchers  schema.Watchers
 
-	timestamps, listPositions sequence
+	timestamps, listPositions backend.Sequence
 	sessions                  sync.Pool
 
 	mu         sync.Mutex
@@ -117,19 +120,6 @@ func (e *Engine) Run(ctx context.Context, requests []backend.Request) {
 	if err := s.End(); err != nil {
 		for i := range requests {
 			requests[i].Result, requests[i].Err = backend.Result{}, err
-		}
-	}
-}
-
-// sequence hands out numbers that follow a clock, and never repeat or fall.
-type sequence struct{ last atomic.Int64 }
-
-// take returns the first of n numbers in a row, none below now.
-func (s *sequence) take(now int64, n int) int64 {
-	for {
-		last := s.last.Load()
-		if first := max(now, last+1); s.last.CompareAndSwap(last, first+int64(n)-1) {
-			return first
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
-	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/rowkey"
 	"github.com/partita-db/partita/internal/engine/storage"
@@ -70,7 +69,7 @@ func (w *writer) runAssembled(req *backend.Request) error {
 	for _, bound := range req.Batch.Statements {
 		stmt, ok := bound.Statement.(*writeStatement)
 		if !ok || !stmt.single {
-			return diag.Invalidf("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+			return backend.ErrNotInBatch()
 		}
 		if err := bound.Check(); err != nil {
 			return err
@@ -113,7 +112,7 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 	timestamp := req.Timestamp.Value
 	// A conditional write is ordered by the server's clock, as Paxos orders it.
 	if !req.Timestamp.Set || conditional {
-		timestamp = w.engine.timestamps.take(w.env.Now.UnixMicro(), 1)
+		timestamp = w.engine.timestamps.Take(w.env.Now.UnixMicro(), 1)
 	}
 	timestamp, err := batch.Using.Timestamp(&w.env, timestamp)
 	if err != nil {

@@ -18,6 +18,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -45,6 +46,7 @@ type Options struct {
 // DB is an open database.
 type DB struct {
 	pebble *pebble.DB
+	lock   *pebble.Lock
 
 	// writers is held shared by writes that do not read, and exclusively by
 	// those that do.
@@ -63,7 +65,7 @@ type DB struct {
 func Open(o Options) (*DB, error) {
 	db := &DB{settles: o.Dir != "" && !o.Periodic, hot: make(chan hotRow, 16), closing: make(chan struct{})}
 	options := &pebble.Options{
-		FS:                          o.FS,
+		FS:                          cmp.Or(o.FS, vfs.Default),
 		FormatMajorVersion:          pebble.FormatValueSeparation,
 		Merger:                      newMerger(db.hot),
 		Logger:                      quiet{pebble.DefaultLogger},
@@ -81,9 +83,13 @@ func Open(o Options) (*DB, error) {
 	if o.Dir == "" {
 		options.FS, options.DisableWAL = vfs.NewMem(), true
 	}
-	var err error
-	if db.pebble, err = pebble.Open(o.Dir, options); err != nil {
+	store, lock, err := claim(options.FS, cmp.Or(o.Dir, "memory"))
+	if err != nil {
 		return nil, err
+	}
+	db.lock, options.Lock = lock, lock
+	if db.pebble, err = pebble.Open(store, options); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", store, err), lock.Close())
 	}
 	db.background.Go(db.collapseHotRows)
 	if o.Dir != "" && o.Periodic {
@@ -102,7 +108,7 @@ func (quiet) Infof(string, ...any) {}
 func (db *DB) Close() error {
 	close(db.closing)
 	db.background.Wait()
-	return db.pebble.Close()
+	return errors.Join(db.pebble.Close(), db.lock.Close())
 }
 
 // Flush moves what is in memory into tables on disk.
