@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 
@@ -28,7 +29,7 @@ func translate(err error, e effect) error {
 	out := &diag.Error{Code: diag.Code(refusal.Code()), Message: refusal.Message()}
 	switch refusal := refusal.(type) {
 	case *gocql.RequestErrUnavailable:
-		out.Hintf("%s needs %d replicas, and %d are up.", refusal.Consistency, refusal.Required, refusal.Alive)
+		out.Hint = fmt.Sprintf("%s needs %d replicas, and %d are up.", refusal.Consistency, refusal.Required, refusal.Alive)
 	case *gocql.RequestErrWriteTimeout, *gocql.RequestErrCASWriteUnknown:
 		out.Code, out.Hint = diag.WriteTimeout, unknownOutcome
 	case *gocql.RequestErrAlreadyExists:

@@ -164,7 +164,8 @@ func (d *Decoder) Clustering(t *schema.Table, suffix []byte, row [][]byte) error
 		if c.Descending {
 			flip = 0xFF
 		}
-		start, ok := len(buf), false
+		var ok bool
+		start := len(buf)
 		if buf, rest, ok = c.Type.DecodeKey(buf, rest, flip); !ok {
 			return ErrMalformed
 		}
