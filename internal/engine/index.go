@@ -31,9 +31,11 @@ const (
 	// maxRangeEntries is how many entries a range of terms may have before a scan
 	// of the table is cheaper than sorting them for every page.
 	maxRangeEntries = 20_000
-	// Cassandra's default limits on a term of a storage-attached index.
-	termWarnSize = 1 << 10
-	termFailSize = 8 << 10
+	// maxTerm is where a term is cut short. None is then a prefix of another,
+	// and values that share one are told apart when their rows are tested.
+	maxTerm = 1 << 10
+	// maxAttachedValue is the most that Cassandra puts in a storage-attached index.
+	maxAttachedValue = 8 << 10
 )
 
 type index struct {
@@ -59,6 +61,11 @@ func (t *table) index(def *schema.Index) *index {
 
 // appendTerm appends the term for a value; for a map's entry, also its key.
 func (x *index) appendTerm(dst, key, value []byte) []byte {
+	term := x.appendWholeTerm(dst, key, value)
+	return term[:min(len(term), len(dst)+maxTerm)]
+}
+
+func (x *index) appendWholeTerm(dst, key, value []byte) []byte {
 	switch typ := x.column.Type; x.Part {
 	case syntax.IndexEntries:
 		return typ.Elems[1].AppendKey(typ.Elems[0].AppendKey(dst, key), value)
@@ -85,7 +92,7 @@ func (ix *indexer) terms(x *index, at place, row []byte, yield func(key, value [
 	}
 	typ, slot := x.column.Type, storage.ColumnSlot(x.column.ID)
 	var cells storage.Cells
-	for cells.Reset(row); cells.Next() && typ.Kind != types.KindVector; {
+	for cells.Reset(row); cells.Next(); {
 		if cells.Slot != slot || cells.Dead {
 			continue
 		}
@@ -136,6 +143,9 @@ func (ix *indexer) keyTerm(x *index, at place, row []byte, yield func(key, value
 
 // entries calls yield with each of a row's entries, and the length of its term.
 func (ix *indexer) entries(x *index, at place, row []byte, yield func(entry []byte, termLen int) error) error {
+	if x.column.Type.Kind == types.KindVector && !x.column.IsKey() {
+		return nil
+	}
 	return ix.terms(x, at, row, func(key, value []byte) error {
 		ix.entry = x.appendTerm(ix.entry[:0], key, value)
 		termLen := len(ix.entry)
@@ -164,23 +174,33 @@ func entryRow(c *storage.Cursor, entry []byte) ([]byte, error) {
 	return entry[termLen:], nil
 }
 
-// checkSizes refuses a value that Cassandra would not index.
+// checkSizes refuses, or warns of, a value that Cassandra would not index.
 func (ix *indexer) checkSizes(v *version, result *backend.Result) error {
 	for _, x := range v.table.indexes {
-		err := ix.terms(x, v.place, v.row, func(key, value []byte) error {
-			switch size := len(key) + len(value); {
-			case !x.StorageAttached && size >= math.MaxUint16:
-				return diag.Invalidf("Cannot index value of size %d for index %s on %s (maximum allowed size=%d)", size, x.Name, x.Column, math.MaxUint16)
-			case x.StorageAttached && size > termFailSize:
-				return diag.Invalidf("Guardrail violated: Value of column '%s' has size %d bytes, this exceeds the failure threshold of 8KiB for index %s", x.Column, size, x.Name)
-			case x.StorageAttached && size > termWarnSize:
-				result.Warnings = append(result.Warnings,
-					fmt.Sprintf("Value of column '%s' has size %d bytes, this exceeds the warning threshold of 1KiB for index %s", x.Column, size, x.Name))
-			}
-			return nil
-		})
+		err := ix.terms(x, v.place, v.row, func(key, value []byte) error { return x.check(v.table, key, value, result) })
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (x *index) check(t *table, key, value []byte, result *backend.Result) error {
+	size := len(value)
+	if x.Part == syntax.IndexEntries {
+		const framing = 6 // of a composite of two parts
+		size += len(key) + framing
+	}
+	switch {
+	case !x.StorageAttached && size >= math.MaxUint16:
+		return diag.Invalidf("Cannot index value of size %d for index %s on %s(%s) (maximum allowed size=%d)",
+			size, x.Name, t.Table, x.Column, math.MaxUint16)
+	case x.StorageAttached && x.column.Type.Kind == types.KindVector:
+		return query.CheckVector(x.Similarity(), value)
+	case x.StorageAttached && size > maxAttachedValue:
+		warning := fmt.Sprintf("Value of column '%s' is over 8KiB: Cassandra would refuse it, or leave it out of index %s", x.Column, x.Name)
+		if !slices.Contains(result.Warnings, warning) {
+			result.Warnings = append(result.Warnings, warning)
 		}
 	}
 	return nil
@@ -215,13 +235,15 @@ func (c *cursor) candidatesInRange(x *index, tests []query.Test, within rowkey.R
 	entries := rowkey.WholeTable
 	for _, test := range tests {
 		term := x.appendTerm(nil, nil, test.Value)
-		if test.Op == syntax.Greater || test.Op == syntax.LessEq {
-			term = rowkey.AppendSuccessor(nil, term)
-		}
-		if test.Op == syntax.Greater || test.Op == syntax.GreaterEq {
+		switch whole := len(term) < maxTerm; {
+		case test.Op == syntax.Greater && whole:
+			entries.Lo = rowkey.AppendSuccessor(nil, term)
+		case test.Op == syntax.Greater || test.Op == syntax.GreaterEq:
 			entries.Lo = term
-		} else {
+		case test.Op == syntax.Less && whole:
 			entries.Hi = term
+		default:
+			entries.Hi = rowkey.AppendSuccessor(nil, term)
 		}
 	}
 	var keys [][]byte

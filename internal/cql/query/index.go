@@ -1,14 +1,7 @@
 package query
 
 import (
-	"bytes"
 	"slices"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
@@ -91,41 +84,3 @@ func (rs restrictions) answeredBy(indexes []*schema.Index, maxMembers int) bool 
 	}
 	return true
 }
-
-// Analyzer folds text as a storage-attached index's options ask, both when it
-// is indexed and when it is searched for. The zero Analyzer changes nothing.
-type Analyzer struct{ lower, compose, ascii bool }
-
-// AnalyzerOf returns the analyzer of an index, which may be nil.
-func AnalyzerOf(index *schema.Index) Analyzer {
-	if index == nil {
-		return Analyzer{}
-	}
-	is := func(option, value string) bool { return strings.EqualFold(index.Options[option], value) }
-	return Analyzer{lower: is("case_sensitive", "false"), compose: is("normalize", "true"), ascii: is("ascii", "true")}
-}
-
-// Fold returns the form of text by which it is found.
-func (a Analyzer) Fold(text []byte) []byte {
-	if len(text) == 0 {
-		return text
-	}
-	if a.lower {
-		text = bytes.ToLower(text)
-	}
-	if a.compose {
-		text = norm.NFC.Bytes(text)
-	}
-	if a.ascii {
-		// These transformers cannot fail.
-		text, _, _ = transform.Bytes(transform.Chain(norm.NFKD, runes.Remove(runes.In(unicode.Mn)), norm.NFC), text)
-		text = []byte(unaccented.Replace(string(text)))
-	}
-	return text
-}
-
-// unaccented spells the Latin letters that Unicode does not take apart.
-var unaccented = strings.NewReplacer(
-	"ß", "ss", "Æ", "AE", "æ", "ae", "Œ", "OE", "œ", "oe", "Ø", "O", "ø", "o", "Ł", "L", "ł", "l",
-	"Đ", "D", "đ", "d", "Ð", "D", "ð", "d", "Þ", "TH", "þ", "th", "Ħ", "H", "ħ", "h", "ı", "i",
-)

@@ -7,7 +7,6 @@ import (
 	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
-	"github.com/partita-db/partita/internal/cql/types"
 )
 
 // Group is a GROUP BY clause. Rows of one partition that agree on their first
@@ -112,70 +111,6 @@ func (s *Select) planOrder(_ *eval.Scope, stmt *syntax.Select) error {
 			continue
 		}
 		return diag.Invalidf("%s", problem).At(terms[c]).Hintf("%s", sortOrder(s.Table))
-	}
-	return nil
-}
-
-// Nearest orders rows by their vectors' similarity to a given one.
-type Nearest struct {
-	Column *schema.Column
-	Vector eval.Term
-	// Similarity names the index's measure, for eval.Similarity.
-	Similarity string
-}
-
-func (s *Select) planNearest(scope *eval.Scope, stmt *syntax.Select) error {
-	at := slices.IndexFunc(stmt.OrderBy, func(o syntax.Ordering) bool { return o.Nearest != nil })
-	if at < 0 {
-		return nil
-	}
-	o := stmt.OrderBy[at]
-	c, err := column(s.Table, o.X)
-	if err != nil {
-		return err
-	}
-	vector, err := scope.Term(o.Nearest, s.Table.Spec(c))
-	if err != nil {
-		return err
-	}
-	var problem string
-	switch indexes := s.Table.IndexesOn(c); {
-	case slices.ContainsFunc(stmt.OrderBy[at+1:], func(o syntax.Ordering) bool { return o.Nearest != nil }):
-		problem = "Cannot specify more than one ANN ordering"
-	case len(stmt.OrderBy) > 1:
-		problem = "ANN ordering does not support any other ordering"
-	case o.Descending:
-		problem = "Descending ANN ordering is not supported"
-	case s.Where.other.on(c) != nil:
-		problem = c.Name + " cannot be restricted by more than one relation in an ANN ordering"
-	case c.Type.Kind != types.KindVector || c.Type.Elems[0].Kind != types.KindFloat:
-		problem = "ANN ordering is only supported on float vector indexes"
-	case len(indexes) == 0:
-		problem = "ANN ordering by vector requires the column to be indexed"
-	default:
-		s.Nearest = &Nearest{c, vector, indexes[0].Similarity()}
-		return nil
-	}
-	return diag.Invalidf("%s", problem).At(o)
-}
-
-// checkVectors holds a vector index to ANN, and ANN to indexed restrictions.
-func (s *Select) checkVectors() error {
-	w, t := s.Where, s.Table
-	unindexed := func(r *restriction) bool {
-		return slices.ContainsFunc(r.columns, func(c *schema.Column) bool { return len(t.IndexesOn(c)) == 0 })
-	}
-	if s.Nearest == nil {
-		for _, r := range w.other {
-			if r.first().Type.Kind == types.KindVector && !unindexed(r) {
-				return diag.Invalidf("Vector indexes only support ANN queries").At(r)
-			}
-		}
-		return nil
-	}
-	if w.partitionNeedsFilter() || slices.ContainsFunc(w.other, unindexed) ||
-		slices.ContainsFunc(w.clustering, unindexed) && (w.scans || w.clusteringNeedsFilter()) {
-		return diag.Invalidf("ANN ordering by vector requires all restricted column(s) to be indexed")
 	}
 	return nil
 }

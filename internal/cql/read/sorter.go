@@ -59,7 +59,7 @@ func (s *sorter) beginNearest(o *output) (err error) {
 	case level == backend.Serial || level == backend.LocalSerial:
 		return diag.Invalidf("Top-K queries can only be run with consistency level ONE/LOCAL_ONE, not a serial one")
 	case s.limit == query.NoLimit:
-		return diag.Invalidf("Top-K queries must have a limit specified")
+		return diag.Invalidf("Top-K queries must have a limit specified").Hintf("Add a LIMIT of at most %d.", maxNearest)
 	case o.perPartition != query.NoLimit:
 		return diag.Invalidf("Top-K queries do not support per-partition limits")
 	case s.limit > maxNearest:
@@ -71,8 +71,7 @@ func (s *sorter) beginNearest(o *output) (err error) {
 	case o.pageSize > 0 && o.pageSize < s.limit:
 		o.warn(fmt.Sprintf("Top-K queries do not support paging, so all %d rows come in one page", s.limit))
 	}
-	_, err = eval.Similarity(s.plan.Nearest.Similarity, s.vector, s.vector)
-	return err
+	return query.CheckVector(s.plan.Nearest.Similarity, s.vector)
 }
 
 // rank finds the place of the result row that row will give. A row without a

@@ -150,20 +150,16 @@ func (k *Keyspace) resolveFrozen(names []*syntax.TypeName) ([]*types.Type, error
 // isNamed reports whether t is the given one of CQL's own types.
 func isNamed(t *syntax.TypeName, name string) bool { return !t.User && !t.Custom && t.Name == name }
 
-// marshalClasses are the Java classes by which a native type may also be named.
-var marshalClasses = map[string]*types.Type{
-	"AsciiType": types.ASCII, "BooleanType": types.Boolean, "ByteType": types.Tinyint,
-	"BytesType": types.Blob, "CounterColumnType": types.Counter, "DateType": types.Timestamp,
-	"DecimalType": types.Decimal, "DoubleType": types.Double, "DurationType": types.Duration,
-	"FloatType": types.Float, "InetAddressType": types.Inet, "Int32Type": types.Int,
-	"IntegerType": types.Varint, "LongType": types.Bigint, "ShortType": types.Smallint,
-	"SimpleDateType": types.Date, "TimeType": types.Time, "TimeUUIDType": types.TimeUUID,
-	"TimestampType": types.Timestamp, "UTF8Type": types.Text, "UUIDType": types.UUID,
-}
-
+// resolveClass finds a native type by the Java class that implements it.
 func resolveClass(name *syntax.TypeName) (*types.Type, error) {
-	if t := marshalClasses[strings.TrimPrefix(name.Name, "org.apache.cassandra.db.marshal.")]; t != nil {
-		return t, nil
+	class := strings.TrimPrefix(name.Name, types.ClassPackage)
+	if class == "DateType" { // an old name
+		return types.Timestamp, nil
+	}
+	for _, t := range types.Natives {
+		if t.Kind.Class() == class {
+			return t, nil
+		}
 	}
 	return nil, diag.Errorf(diag.Syntax, "Error setting type %s: custom types are not supported", name.Name).
 		At(name).Hintf("Use one of CQL's types, or blob for bytes that only your program reads")
