@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/server/client"
+	"github.com/partita-db/partita/internal/server/protocol"
+)
+
+const pageSize = 5000
+
+// tally is what a run of a workload did.
+type tally struct {
+	work      int
+	elapsed   time.Duration
+	latencies []time.Duration
+}
+
+// driver keeps a server busy.
+type driver struct {
+	*config
+	address string
+	data    *dataset
+}
+
+// enough says whether a caller stops, given the result that it has just checked.
+type enough func(last *protocol.Result) bool
+
+func after(d time.Duration) enough {
+	end := time.Now().Add(d)
+	return func(*protocol.Result) bool { return time.Until(end) <= 0 }
+}
+
+// drive runs a workload until each of its callers has had enough.
+func (d *driver) drive(ctx context.Context, w *workload, done enough) (tally, error) {
+	callers := w.callers(d.data, d.inFlight)
+	lanes := make([]*lane, d.connections)
+	for i := range lanes {
+		conn, err := client.Dial(ctx, d.address, client.Options{Version: d.version})
+		if err != nil {
+			return tally{}, err
+		}
+		defer conn.Close()
+		defer context.AfterFunc(ctx, func() { conn.Close() })()
+		lanes[i] = &lane{conn: conn, callers: callers[i*len(callers)/len(lanes) : (i+1)*len(callers)/len(lanes)]}
+		if err := lanes[i].prepare(w.statements); err != nil {
+			return tally{}, err
+		}
+	}
+
+	var running sync.WaitGroup
+	errs := make([]error, len(lanes))
+	start := time.Now()
+	for i, l := range lanes {
+		running.Go(func() { errs[i] = l.run(done) })
+	}
+	running.Wait()
+	total := tally{elapsed: time.Since(start)}
+	for _, l := range lanes {
+		total.work += l.work
+		total.latencies = append(total.latencies, l.latencies...)
+	}
+	return total, errors.Join(errs...)
+}
+
+// lane is one connection, with a stream for each of its callers.
+type lane struct {
+	tally
+	conn       *client.Conn
+	callers    []caller
+	statements []*client.Prepared
+	sent       []time.Time // beside callers
+	request    protocol.Execute
+}
+
+func (l *lane) prepare(texts []string) error {
+	for _, text := range texts {
+		statement, err := l.conn.Prepare(text)
+		if err != nil {
+			return err
+		}
+		l.statements = append(l.statements, statement)
+	}
+	return nil
+}
+
+func (l *lane) send(stream int16, now time.Time) {
+	l.request.Params = client.Params{Consistency: backend.One, SkipMetadata: true, PageSize: pageSize}
+	statement := l.statements[l.callers[stream].next(&l.request.Params)]
+	l.request.ID, l.request.ResultID = statement.ID, statement.ResultID
+	l.sent[stream] = now
+	l.conn.Send(stream, &l.request)
+}
+
+func (l *lane) run(done enough) error {
+	l.sent = make([]time.Time, len(l.callers))
+	for stream := range l.callers {
+		l.send(int16(stream), time.Now())
+	}
+	var (
+		reply  client.Reply
+		result protocol.Result
+		cells  [][]byte
+	)
+	for waiting := len(l.callers); waiting > 0; {
+		err := l.conn.Receive(&reply)
+		now := time.Now()
+		if err == nil {
+			err = reply.Result(&result)
+		}
+		if err == nil {
+			cells, err = result.Cells(cells[:0])
+		}
+		if err != nil {
+			return err
+		}
+		work, err := l.callers[reply.Stream].check(&result, cells)
+		if err != nil {
+			return err
+		}
+		l.work += work
+		l.latencies = append(l.latencies, now.Sub(l.sent[reply.Stream]))
+		if done(&result) {
+			waiting--
+		} else {
+			l.send(reply.Stream, now)
+		}
+	}
+	return nil
+}
+
+func (t tally) p99() time.Duration {
+	slices.Sort(t.latencies)
+	return t.latencies[len(t.latencies)*99/100]
+}

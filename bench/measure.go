@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/partita-db/partita/internal/server/client"
+	"github.com/partita-db/partita/internal/server/protocol"
+)
+
+const (
+	// A server counts as idle once it uses under idleCPU in an idleWindow.
+	idleWindow = 500 * time.Millisecond
+	idleCPU    = 25 * time.Millisecond
+	maxSettle  = 2 * time.Minute
+	clockTick  = 10 * time.Millisecond // of /proc, on every Linux
+)
+
+// figures are one workload's results on one server.
+type figures struct {
+	perCPUSecond, perSecond float64
+	p99                     time.Duration
+}
+
+// measureAll starts a fresh server for each kind of durability that the
+// workloads need.
+func measureAll(ctx context.Context, c *config, start starter) (map[*workload]figures, error) {
+	results := map[*workload]figures{}
+	for _, fsync := range []bool{false, true} {
+		group := slices.DeleteFunc(slices.Clone(c.workloads), func(w *workload) bool { return w.fsync != fsync })
+		if len(group) == 0 {
+			continue
+		}
+		s, err := start(ctx, c, fsync)
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(measureGroup(ctx, c, s, group, results), s.stop()); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	return results, nil
+}
+
+func measureGroup(ctx context.Context, c *config, s *server, group []*workload, results map[*workload]figures) error {
+	d := &driver{config: c, address: s.address, data: newDataset(c.rows)}
+	log.Printf("%s (process %d): loading %d rows", s.name, s.pid, c.rows)
+	if err := d.load(ctx); err != nil {
+		return fmt.Errorf("loading: %w", err)
+	}
+	for i, w := range group {
+		warm := s.warm
+		if i == 0 {
+			warm *= 2
+		}
+		f, err := d.measureOne(ctx, s, w, warm)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.key, err)
+		}
+		log.Printf("%s: %s: %.0f per CPU second, %.0f per second", s.name, w.key, f.perCPUSecond, f.perSecond)
+		results[w] = f
+	}
+	if _, err := d.drive(ctx, scans, func(last *protocol.Result) bool { return last.PagingState == nil }); err != nil {
+		return fmt.Errorf("checking every row: %w", err)
+	}
+	return nil
+}
+
+func (d *driver) load(ctx context.Context) error {
+	conn, err := client.Dial(ctx, d.address, client.Options{})
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, statement := range schemaStatements {
+		if _, err := conn.Exec(statement); err != nil {
+			return err
+		}
+	}
+	_, err = d.drive(ctx, writes, func(*protocol.Result) bool { return d.data.written.Load() >= int64(d.rows) })
+	return err
+}
+
+func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm time.Duration) (figures, error) {
+	if _, err := d.drive(ctx, w, after(warm)); err != nil {
+		return figures{}, err
+	}
+	before, err := settledCPU(ctx, s.pid)
+	if err != nil {
+		return figures{}, err
+	}
+	defer s.profile(w.key)()
+	done, err := d.drive(ctx, w, after(d.measure))
+	if err != nil {
+		return figures{}, err
+	}
+	end, err := settledCPU(ctx, s.pid)
+	work := float64(done.work)
+	return figures{work / (end - before).Seconds(), work / done.elapsed.Seconds(), done.p99()}, err
+}
+
+// settledCPU waits for a process to go idle, and returns the CPU time that it
+// had used by then.
+func settledCPU(ctx context.Context, pid int) (time.Duration, error) {
+	last := -time.Hour
+	for range maxSettle / idleWindow {
+		now, err := cpuTime(pid)
+		if err != nil || now-last < idleCPU {
+			return last, err
+		}
+		last = now
+		select {
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		case <-time.After(idleWindow):
+		}
+	}
+	return 0, fmt.Errorf("the server is still busy %v after its last request", maxSettle)
+}
+
+// cpuTime returns the user and system time of all a process's threads.
+func cpuTime(pid int) (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	// The fields are counted from the end of the name, which may hold spaces.
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	user, err1 := strconv.Atoi(string(fields[11]))
+	system, err2 := strconv.Atoi(string(fields[12]))
+	return time.Duration(user+system) * clockTick, errors.Join(err1, err2)
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/server/client"
+	"github.com/partita-db/partita/internal/server/protocol"
+)
+
+// workload is one row of the report. To add one, list it in workloads.
+type workload struct {
+	key, title string
+	fsync      bool // each write is on disk before its reply
+	statements []string
+	// callers returns one caller for each of n requests in flight.
+	callers func(d *dataset, n int) []caller
+}
+
+// caller makes requests, one after the other.
+type caller interface {
+	// next sets the values of the next request, and says which of the
+	// workload's statements it runs.
+	next(params *client.Params) (statement int)
+	// check checks the reply to it, and returns the units of work that it did.
+	check(reply *protocol.Result, cells [][]byte) (work int, err error)
+}
+
+const (
+	insertRow  = "INSERT INTO bench.items (" + columns + ") VALUES (?, ?, ?, ?, ?)"
+	selectRows = "SELECT " + columns + " FROM bench.items WHERE "
+)
+
+var (
+	writes = &workload{key: "write", title: "Writes, periodic sync", statements: []string{insertRow}, callers: writers}
+	scans  = &workload{
+		key: "scan", title: "Full scans (rows)",
+		statements: []string{selectRows + "token(p) >= ? AND token(p) <= ?"}, callers: scanners,
+	}
+)
+
+var workloads = []*workload{
+	writes,
+	{key: "fsync", title: "Writes, fsynced", fsync: true, statements: []string{insertRow}, callers: writers},
+	{key: "read", title: "Point reads", statements: []string{selectRows + "p = ? AND c = ?"}, callers: readers(1)},
+	{
+		key: "slice", title: "20-row slices",
+		statements: []string{selectRows + "p = ? AND c >= ? LIMIT 20"}, callers: readers(partitionRows),
+	},
+	scans,
+}
+
+func workloadKeys() (keys []string) {
+	for _, w := range workloads {
+		keys = append(keys, w.key)
+	}
+	return keys
+}
+
+// writer rewrites rows in a scattered order. A scan checks them afterwards.
+type writer struct {
+	data *dataset
+	row  row
+}
+
+func writers(d *dataset, n int) (callers []caller) {
+	for range n {
+		callers = append(callers, &writer{data: d})
+	}
+	return callers
+}
+
+func (w *writer) next(params *client.Params) int {
+	params.Values = w.data.rewrite(&w.row)
+	return 0
+}
+
+func (*writer) check(*protocol.Result, [][]byte) (int, error) { return 1, nil }
+
+// reader reads runs of rows, chosen uniformly, by the key of the first.
+type reader struct {
+	data          *dataset
+	random        *rand.Rand
+	first, length int
+	row           row
+}
+
+func readers(length int) func(*dataset, int) []caller {
+	return func(d *dataset, n int) (callers []caller) {
+		for i := range n {
+			callers = append(callers, &reader{data: d, random: rand.New(rand.NewPCG(2, uint64(i))), length: length})
+		}
+		return callers
+	}
+}
+
+func (r *reader) next(params *client.Params) int {
+	r.first = r.random.IntN(r.data.rows/r.length) * r.length
+	params.Values = r.data.get(r.first, &r.row)[:2]
+	return 0
+}
+
+func (r *reader) check(_ *protocol.Result, cells [][]byte) (int, error) {
+	return 1, r.data.expect(cells, r.first, r.length)
+}
+
+// scanner pages through its share of the token ring, again and again.
+type scanner struct {
+	data        *dataset
+	partitions  []int // in token order
+	bounds      [][]byte
+	seen        int // rows of this pass
+	pagingState []byte
+}
+
+func scanners(d *dataset, n int) (callers []caller) {
+	ring := make([]int, d.rows/partitionRows)
+	tokens := make([]int64, len(ring))
+	for p := range ring {
+		ring[p], tokens[p] = p, partitionToken(p)
+	}
+	slices.SortFunc(ring, func(a, b int) int { return cmp.Compare(tokens[a], tokens[b]) })
+	for i := range n {
+		from := i * len(ring) / n
+		share := ring[from:max((i+1)*len(ring)/n, from+1)]
+		bounds := [][]byte{types.Int64(tokens[share[0]]), types.Int64(tokens[share[len(share)-1]])}
+		callers = append(callers, &scanner{data: d, partitions: share, bounds: bounds})
+	}
+	return callers
+}
+
+func (s *scanner) next(params *client.Params) int {
+	params.Values, params.PagingState = s.bounds, s.pagingState
+	return 0
+}
+
+func (s *scanner) check(reply *protocol.Result, cells [][]byte) (int, error) {
+	total := len(s.partitions) * partitionRows
+	if after := s.seen + reply.RowCount; after > total || after < total && reply.PagingState == nil {
+		return 0, fmt.Errorf("a scan gave %d rows, and not %d", after, total)
+	}
+	for values := range slices.Chunk(cells, width) {
+		if err := s.data.expect(values, s.partitions[s.seen/partitionRows]*partitionRows+s.seen%partitionRows, 1); err != nil {
+			return 0, err
+		}
+		s.seen++
+	}
+	if s.pagingState = slices.Clone(reply.PagingState); s.pagingState == nil {
+		s.seen = 0
+	}
+	return reply.RowCount, nil
+}
