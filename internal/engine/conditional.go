@@ -81,6 +81,10 @@ func (w *writer) decide(batch *query.Batch, single bool, req *backend.Request, c
 		if changesErr != nil {
 			return changesErr
 		}
+		// Cassandra dates these just before the batch's rows, which therefore survive them.
+		for i := range w.deletions {
+			w.deletions[i].tombstone.Timestamp--
+		}
 		// The answer goes first, as its sink may still fail the request.
 		if err := send(req, [][]byte{applied}); err != nil {
 			return err

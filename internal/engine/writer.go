@@ -124,14 +124,21 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 		if w.env.Values = req.Values; req.Batch != nil {
 			w.env.Values = req.Batch.Statements[i].Values
 		}
-		t, err := w.bind(plan, timestamp)
-		if err == nil && conditional {
+		t, err := w.state.find(plan.Table)
+		if err != nil {
+			return err
+		}
+		stampErr := w.stamp(t, plan, timestamp, conditional)
+		if err = plan.Bind(&w.env, &w.target); err == nil && conditional {
 			err = w.addChecks(t, plan, i == 0)
 		}
 		if err != nil {
 			return err
 		}
-		if deferred = cmp.Or(deferred, w.addChanges(t, plan)); deferred != nil && !conditional {
+		if deferred == nil && len(w.target.Slices) > 0 {
+			deferred = cmp.Or(stampErr, w.addChanges(t, plan))
+		}
+		if deferred != nil && !conditional {
 			return deferred
 		}
 	}
@@ -144,30 +151,22 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 	return w.stage(&req.Result)
 }
 
-// bind evaluates a statement's keys, and the stamps of what it writes.
-func (w *writer) bind(plan *query.Write, timestamp int64) (*table, error) {
-	t, err := w.state.find(plan.Table)
-	if err != nil {
-		return nil, err
-	}
-	if timestamp, err = plan.Using.Timestamp(&w.env, timestamp); err != nil {
-		return nil, err
+// stamp evaluates a statement's USING clause. In a conditional batch, its own
+// timestamp gives way to the server's.
+func (w *writer) stamp(t *table, plan *query.Write, timestamp int64, conditional bool) (err error) {
+	if !conditional {
+		timestamp, err = plan.Using.Timestamp(&w.env, timestamp)
 	}
 	var ttl int32
-	if plan.Verb != query.Delete {
-		if ttl, err = plan.Using.TTL(&w.env, t.Options.DefaultTTL); err != nil {
-			return nil, err
-		}
+	if err == nil && plan.Verb != query.Delete {
+		ttl, err = plan.Using.TTL(&w.env, t.Options.DefaultTTL)
 	}
 	w.builder.setStamps(timestamp, ttl, w.now)
-	return t, plan.Bind(&w.env, &w.target)
+	return err
 }
 
 // addChanges works out what a bound statement does to each of its rows.
 func (w *writer) addChanges(t *table, plan *query.Write) error {
-	if len(w.target.Slices) == 0 {
-		return nil
-	}
 	for _, partition := range w.target.Partitions {
 		at := place{t, partition.Bytes, len(partition.Bytes)}
 		w.guard.addPartition(t, partition.Bytes)
@@ -181,8 +180,12 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 				return err
 			}
 		}
-		if len(plan.Static) > 0 {
-			at.key = w.keep(partition.Bytes, rowkey.WholePartition.Lo)
+		if len(plan.Static) == 0 {
+			continue
+		}
+		// Cassandra changes static columns once for each row, which a counter or a list shows.
+		at.key = w.keep(partition.Bytes, rowkey.WholePartition.Lo)
+		for range max(len(w.target.Rows), 1) {
 			if err := w.addRow(at, plan, plan.Static, nil); err != nil {
 				return err
 			}

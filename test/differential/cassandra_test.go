@@ -16,13 +16,14 @@ var (
 	rounds   = flag.Int("rounds", len(scenarios), "how many rounds to play")
 	size     = flag.Int("size", 1000, "statements in a round")
 	only     = flag.String("scenario", "", "play only this scenario")
-	trials   = flag.Int("trials", 40, "replays to spend on shrinking each kind of difference")
+	trials   = flag.Int("trials", 150, "replays to spend on shrinking each kind of difference")
+	report   = flag.String("shrink", "", "shrink only the kinds of difference that hold this text")
 	together = flag.Int("together", 2, "rounds to play at once")
 )
 
 func TestAgainstCassandra(t *testing.T) {
 	run := &Run{
-		Judge: harness.FindCassandra(t), Size: *size, Scenario: *only, Trials: *trials,
+		Judge: harness.FindCassandra(t), Size: *size, Scenario: *only, Trials: *trials, Shrink: *report,
 		Report: func(kind, transcript string) { t.Errorf("%s\n%s", kind, transcript) },
 	}
 	var started atomic.Int64

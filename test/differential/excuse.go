@@ -1,6 +1,15 @@
 package differential
 
-import "github.com/partita-db/partita/internal/cql/diag"
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/test/harness"
+)
 
 // An excuse is a kind of difference that is Cassandra's fault or that it leaves
 // undefined. Each is counted, and listed in docs/compatibility.md.
@@ -14,6 +23,27 @@ var excuses = []excuse{
 		return o.wantCode(diag.Server) || o.wantCode(diag.ReadFailure) || o.wantCode(diag.WriteFailure)
 	}},
 	{"Cassandra times out", func(o outcome) bool { return o.wantCode(diag.ReadTimeout) || o.wantCode(diag.WriteTimeout) }},
+	{"Cassandra cuts groups into other pages", func(o outcome) bool {
+		return strings.Contains(o.step.CQL, "GROUP BY") && sameRows(o.want, o.got)
+	}},
+	{"Cassandra's pages contradict its answer in one page", func(o outcome) bool {
+		return o.unpaged != nil && sameRows(o.unpaged, o.got) && !sameRows(o.unpaged, o.want) && !o.wantCode(diag.Invalid)
+	}},
+	{"one condition is false and another is invalid", func(o outcome) bool {
+		return o.want.Err == nil && severalConditions.MatchString(o.step.CQL) && badCondition.MatchString(o.got.Message()) &&
+			bytes.Equal(cells(o.want)[0], types.Bool(false))
+	}},
+}
+
+var (
+	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
+	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
+)
+
+// sameRows ignores where pages end.
+func sameRows(a, b *harness.Answer) bool {
+	return a.Err == nil && b.Err == nil && a.Lines(harness.Step{})[0] == b.Lines(harness.Step{})[0] &&
+		slices.EqualFunc(cells(a), cells(b), sameValue)
 }
 
 func (o outcome) wantCode(code diag.Code) bool { return o.want.Err != nil && o.want.Err.Code == code }

@@ -40,6 +40,8 @@ func (p *pair) close() error { return errors.Join(p.judge.Close(), p.ours.Close(
 type outcome struct {
 	step      harness.Step
 	want, got *harness.Answer
+	// unpaged is the judge's answer in one page, if the answers to a paged read differ.
+	unpaged *harness.Answer
 }
 
 func (p *pair) play(step harness.Step) (o outcome, err error) {
@@ -50,7 +52,11 @@ func (p *pair) play(step harness.Step) (o outcome, err error) {
 	if o.got, err = p.ours.Play(step); err != nil {
 		return o, fmt.Errorf("partita, on %s: %w", step.CQL, err)
 	}
-	return o, nil
+	if isRead(step) && step.PageSize > 0 && o.difference() != "" {
+		step.PageSize, step.Wait = 0, 0
+		o.unpaged, err = p.judge.Play(step)
+	}
+	return o, err
 }
 
 func verb(step harness.Step) string {
@@ -70,7 +76,7 @@ func (o outcome) difference() string {
 	switch {
 	case o.got.Err != nil && o.got.Err.Code == diag.Server:
 		return "Partita fails: " + gist(o.got)
-	case slices.Equal(want, got) && (o.step.Unordered || slices.EqualFunc(cells(o.want), cells(o.got), bytes.Equal)):
+	case slices.Equal(want, got) && (o.step.Unordered || slices.EqualFunc(cells(o.want), cells(o.got), sameValue)):
 		return ""
 	case slices.Equal(want, got):
 		return verb(o.step) + ": the same values in other bytes"
@@ -85,6 +91,8 @@ func (o outcome) difference() string {
 }
 
 var clauses = regexp.MustCompile(`DISTINCT|GROUP BY|PER PARTITION|ORDER BY|ANN OF|\bIF\b`)
+
+func sameValue(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
 
 func cells(a *harness.Answer) (all [][]byte) {
 	for _, page := range a.Pages {
@@ -109,7 +117,7 @@ func gist(a *harness.Answer) string {
 // mayHaveParted reports whether the servers may now hold different data.
 func (o outcome) mayHaveParted() bool {
 	if isRead(o.step) {
-		return o.step.CQL == probe+";" && o.difference() != ""
+		return o.step.CQL == probe && o.difference() != ""
 	}
 	if o.want.Err != nil && o.got.Err != nil {
 		return o.want.Err.Code == diag.WriteFailure || o.want.Err.Code == diag.WriteTimeout

@@ -15,7 +15,7 @@ func (t *table) mix(size, writes, conditional int) {
 		case t.IntN(500) == 0:
 			t.alter()
 		case t.chance(2):
-			t.emit("%s", probe)
+			t.emit("SELECT * FROM t")
 		case t.chance(writes):
 			t.write(conditional)
 		default:
@@ -121,7 +121,10 @@ func vectorRound(g *gen, size int) {
 		return next
 	}})
 	g.emit("CREATE INDEX ON t (v1) USING 'sai' WITH OPTIONS = {'similarity_function': '%s'}", pick(g, "cosine", "euclidean"))
-	g.emit("CREATE INDEX ON t (%s) USING 'sai'", t.others[1])
+	filtered := t.others[1]
+	if !filtered.static { // with such an index, Cassandra finds no vectors at all
+		g.emit("CREATE INDEX ON t (%s) USING 'sai'", filtered)
+	}
 	for size /= 4; len(g.steps) < size; {
 		g.begin()
 		if g.chance(50) {
@@ -133,7 +136,7 @@ func vectorRound(g *gen, size int) {
 			relations = t.equalities(t.partition, 10)
 		}
 		if g.chance(30) {
-			relations = append(relations, t.filter(t.others[1]))
+			relations = append(relations, t.filter(filtered))
 		}
 		g.emit("SELECT v1 FROM t%s ORDER BY v1 ANN OF %s%s%s", t.where(relations, 50), g.constant(vector, g.value(vector)),
 			g.maybe(95, fmt.Sprint(" LIMIT ", pick(g, 1, 2, 3, 10, 1000, 1001))), g.maybe(10, " ALLOW FILTERING"))
@@ -145,6 +148,5 @@ func (t *table) newVector(vector *types.Type) string {
 	if t.chance(15) {
 		return "DELETE FROM t" + t.where(w.rows(false), 0)
 	}
-	other := t.others[1]
-	return "UPDATE t SET v1 = " + t.constant(vector, t.value(vector)) + ", " + w.assignment(other) + t.where(w.rows(false), 0)
+	return "UPDATE t SET v1 = " + t.constant(vector, t.value(vector)) + ", " + w.assignment(t.others[1]) + t.where(w.rows(false), 0)
 }

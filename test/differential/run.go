@@ -15,8 +15,8 @@ import (
 // A scenario that writes data does so in a table called t, so that the servers
 // can be compared and, once they have parted, be made alike again.
 const (
-	probe = "SELECT * FROM t"
-	reset = "TRUNCATE t"
+	probe = "SELECT * FROM t;"
+	reset = "TRUNCATE t;"
 )
 
 // Run compares Partita with a judge, round after round. Rounds may be played
@@ -26,6 +26,7 @@ type Run struct {
 	Size     int    // statements in a round
 	Scenario string // if set, the only one to play
 	Trials   int    // replays that shrinking one difference may take
+	Shrink   string // if set, only kinds of difference that hold it are shrunk
 	// Report is called with the first difference of each kind, as a transcript.
 	Report func(kind, transcript string)
 
@@ -53,7 +54,7 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
 
-	var history []harness.Step // the steps that the present state depends on
+	var history []outcome // the steps that the present state depends on
 	for steps := generate(seed, s, r.Size); len(steps) > 0; steps = steps[1:] {
 		o, err := p.play(steps[0])
 		if err != nil {
@@ -61,28 +62,33 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 		}
 		kind, first := r.count(s.name, o)
 		if first {
-			r.Report(kind, fmt.Sprintf("# Seed %d, %s.\n%s", seed, s.name, r.shrink(ctx, history, o)))
+			trials := r.Trials
+			if !strings.Contains(kind, r.Shrink) {
+				trials = 0
+			}
+			shrunk := shrink(ctx, r.Judge, trials, append(slices.Clip(history), o))
+			r.Report(kind, fmt.Sprintf("# Seed %d, %s.\n%s", seed, s.name, shrunk))
 		}
 		history = remember(history, o)
 		switch parted := o.mayHaveParted(); {
 		case parted && changesSchema(o.step):
 			return nil
 		case parted:
-			steps = slices.Insert(steps, 1, harness.Step{CQL: reset + ";"})
+			steps = slices.Insert(steps, 1, harness.Step{CQL: reset})
 		case kind != "" && isRead(o.step):
-			steps = slices.Insert(steps, 1, harness.Step{CQL: probe + ";"})
+			steps = slices.Insert(steps, 1, harness.Step{CQL: probe})
 		}
 	}
 	return nil
 }
 
 // remember adds a step to the history if it may have changed anything.
-func remember(history []harness.Step, o outcome) []harness.Step {
+func remember(history []outcome, o outcome) []outcome {
 	switch {
-	case o.step.CQL == reset+";":
-		return slices.DeleteFunc(history, func(s harness.Step) bool { return !changesSchema(s) })
+	case o.step.CQL == reset:
+		return filter(history, true)
 	case o.step.Wait > 0, o.step.After != "", !isRead(o.step) && o.want.Err == nil:
-		return append(history, o.step)
+		return append(history, o)
 	}
 	return history
 }

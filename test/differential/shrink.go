@@ -8,66 +8,92 @@ import (
 	"github.com/partita-db/partita/test/harness"
 )
 
-// shrink drops as much of the history as it can while the last step still
-// differs. It returns a transcript with the judge's answers, and Partita's
-// last one as a comment.
-func (r *Run) shrink(ctx context.Context, history []harness.Step, last outcome) string {
-	best := make([]outcome, len(history), len(history)+1)
-	for i, step := range history {
-		best[i].step = step
-	}
-	best = append(best, last)
-	trials := r.Trials
-	try := func(candidate []outcome) {
-		if trials--; trials < 0 {
-			return
-		}
-		if replayed := r.replay(ctx, candidate); replayed != nil {
-			best = replayed
-		}
-	}
-	// without drops the steps from..to, but for those that make the schema.
-	without := func(from, to int) []outcome {
-		kept := slices.DeleteFunc(slices.Clone(best[from:to]), func(o outcome) bool { return !changesSchema(o.step) })
-		return slices.Concat(best[:from], kept, best[to:])
-	}
-	for span := len(history); span > 0 && trials > 0; span /= 2 {
-		for to := len(best) - 1; to > 0; to -= span {
-			if candidate := without(max(to-span, 0), to); len(candidate) < len(best) {
-				try(candidate)
+// shrinker drops as much of a history as it can while the last step still
+// differs.
+type shrinker struct {
+	ctx    context.Context
+	judge  harness.Server
+	trials int
+	best   []outcome
+
+	// The pair of the last trial, which the next can reuse if it starts with the
+	// same schema: emptying a table is much quicker than making one.
+	pair   *pair
+	schema []outcome
+}
+
+// shrink returns a transcript with the judge's answers, and Partita's last one
+// as a comment.
+func shrink(ctx context.Context, judge harness.Server, trials int, history []outcome) string {
+	s := &shrinker{ctx: ctx, judge: judge, trials: trials, best: history}
+	defer s.discard()
+	last := len(history) - 1
+	s.try(slices.Concat(filter(history[:last], true), filter(history[:last], false), history[last:]))
+	for span := last; span > 0 && s.trials > 0; span = span * 2 / 3 {
+		for to := len(s.best) - 1; to > 0; to -= span {
+			from := max(to-span, 0)
+			if candidate := slices.Concat(s.best[:from], filter(s.best[from:to], true), s.best[to:]); len(candidate) < len(s.best) {
+				s.try(candidate)
 			}
 		}
 	}
-	return transcript(best)
+	return transcript(s.best)
 }
 
-// replay returns the outcomes of the same steps on a fresh pair, or nil unless
-// the last one, and no other, differs.
-func (r *Run) replay(ctx context.Context, steps []outcome) []outcome {
-	p, err := openPair(ctx, r.Judge)
-	if err != nil {
-		return nil
+// filter returns the steps that change the schema, or the others.
+func filter(steps []outcome, schema bool) []outcome {
+	return slices.DeleteFunc(slices.Clone(steps), func(o outcome) bool { return changesSchema(o.step) != schema })
+}
+
+// try replays the steps, and keeps them if the last one, and no other, differs.
+// A server that fails only ends the trial; the round will report it.
+func (s *shrinker) try(steps []outcome) {
+	if s.trials--; s.trials < 0 {
+		return
 	}
-	defer func() { _ = p.close() }() // the round reports a server that is gone
-	replayed := make([]outcome, len(steps))
-	for i, o := range steps {
-		if replayed[i], err = p.play(o.step); err != nil || i < len(steps)-1 && replayed[i].mayHaveParted() {
-			return nil
+	done, err := s.begin(filter(steps, true), steps)
+	for i := len(done); err == nil && i < len(steps); i++ {
+		var o outcome
+		if o, err = s.pair.play(steps[i].step); err != nil || i < len(steps)-1 && o.mayHaveParted() {
+			s.discard()
+			return
 		}
+		done = append(done, o)
 	}
-	if last := replayed[len(steps)-1]; last.difference() == "" || last.excuse() != "" {
-		return nil
+	if err != nil {
+		return
 	}
-	return replayed
+	s.schema = filter(done, true)
+	if last := done[len(done)-1]; last.difference() != "" && last.excuse() == "" {
+		s.best = done
+	}
+}
+
+// begin readies a pair, and returns the leading steps that it has played.
+func (s *shrinker) begin(schema, steps []outcome) (done []outcome, err error) {
+	same := func(a, b outcome) bool { return a.step.CQL == b.step.CQL }
+	if s.pair != nil && len(schema) < len(steps) &&
+		slices.EqualFunc(schema, s.schema, same) && slices.EqualFunc(schema, steps[:len(schema)], same) {
+		_, err = s.pair.play(harness.Step{CQL: reset})
+		return slices.Clone(s.schema), err
+	}
+	s.discard()
+	s.pair, err = openPair(s.ctx, s.judge)
+	return nil, err
+}
+
+func (s *shrinker) discard() {
+	if s.pair != nil {
+		_ = s.pair.close()
+		s.pair = nil
+	}
 }
 
 func transcript(outcomes []outcome) string {
 	var text string
 	for i, o := range outcomes {
 		o.step.Metadata = o.step.Metadata && i == len(outcomes)-1
-		if o.want != nil {
-			o.step.Want = o.want.Lines(o.step)
-		}
+		o.step.Want = o.want.Lines(o.step)
 		text += harness.Format(o.step)
 	}
 	last := outcomes[len(outcomes)-1]

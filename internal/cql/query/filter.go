@@ -77,7 +77,7 @@ func (w *Where) bindTests(env *eval.Env, t *Target) error {
 
 func (w *Where) bindRestriction(env *eval.Env, t *Target, r *restriction) error {
 	switch {
-	case r.kind == between && r.tupled:
+	case r.kind == between && r.tuple != nil:
 		return diag.Invalidf("Multi-column slice restrictions cannot be used for filtering.")
 	case r.kind == oneOf && len(r.columns) > 1:
 		return diag.Invalidf("Multicolumn IN filters are not supported")
@@ -124,11 +124,6 @@ func (w *Where) bindChoices(env *eval.Env, t *Target, r *restriction) error {
 			}
 		}
 		return nil
-	}
-	for _, v := range values {
-		if err := checkTestValue(r.first(), "value", v); err != nil {
-			return err
-		}
 	}
 	slices.SortFunc(values, r.first().Type.Compare)
 	t.Tests = append(t.Tests, Test{Column: r.first(), Op: syntax.In, Values: values})

@@ -72,10 +72,10 @@ func (b relations) onColumn(r *restriction, left *syntax.Column, rel syntax.Rela
 	switch {
 	case rel.Op.IsRange() && t.ContainsDuration():
 		return diag.Invalidf("Slice restrictions are not supported on %s, such as %s: durations have no order", durationHolder(t), c.Name)
-	case rel.Op == syntax.ContainsKey && t.Kind != types.KindMap:
-		return diag.Invalidf("Cannot use CONTAINS KEY on non-map column %s", c.Name)
-	case rel.Op == syntax.Contains && !t.IsCollection():
-		return diag.Invalidf("Cannot use CONTAINS on non-collection column %s", c.Name)
+	case rel.Op == syntax.ContainsKey && (t.Kind != types.KindMap || c.Descending):
+		return diag.Invalidf("Cannot use CONTAINS KEY on non-map column %s", c.Name).Hintf("%s", containsAdvice(c))
+	case rel.Op == syntax.Contains && (!t.IsCollection() || c.Descending):
+		return diag.Invalidf("Cannot use CONTAINS on non-collection column %s", c.Name).Hintf("%s", containsAdvice(c))
 	case rel.Op == syntax.Contains || rel.Op == syntax.ContainsKey:
 		spec := eval.ValueSpec(b.table.Spec(c))
 		if rel.Op == syntax.ContainsKey {
@@ -90,7 +90,14 @@ func (b relations) onColumn(r *restriction, left *syntax.Column, rel syntax.Rela
 		return diag.Invalidf("Collection column '%s' (%s) cannot be restricted by a '%s' relation", c.Name, t, rel.Op).
 			Hintf("Use CONTAINS, or freeze the column to compare it whole.")
 	}
-	return b.compare(r, rel, b.table.Spec(c), c.Name)
+	return b.compare(r, rel, b.table.Spec(c))
+}
+
+func containsAdvice(c *schema.Column) string {
+	if c.Descending && c.Type.IsCollection() {
+		return "Cassandra does not look inside a clustering column that is in descending order."
+	}
+	return c.Name + " is " + c.Type.String() + "."
 }
 
 func durationHolder(t *types.Type) string {
@@ -132,7 +139,6 @@ func (b relations) onTuple(r *restriction, left *syntax.TupleLiteral, rel syntax
 	if r.columns, err = b.columns(left.Elems); err != nil {
 		return err
 	}
-	r.tupled = true
 	fields := make([]*types.Type, len(r.columns))
 	for i, c := range r.columns {
 		switch {
@@ -149,8 +155,8 @@ func (b relations) onTuple(r *restriction, left *syntax.TupleLiteral, rel syntax
 	if rel.Op == syntax.Contains || rel.Op == syntax.ContainsKey {
 		return diag.Invalidf("%s cannot be used for multi-column relations", rel.Op)
 	}
-	name := joinNames(r.columns, ",")
-	return b.compare(r, rel, spec(b.table, "("+name+")", types.TupleOf(fields...)), name)
+	r.tuple = types.TupleOf(fields...)
+	return b.compare(r, rel, spec(b.table, "("+joinNames(r.columns, ",")+")", r.tuple))
 }
 
 func (b relations) onToken(r *restriction, left *syntax.Call, rel syntax.Relation) (err error) {
@@ -163,7 +169,7 @@ func (b relations) onToken(r *restriction, left *syntax.Call, rel syntax.Relatio
 	case rel.Op != syntax.Eq && !rel.Op.IsRange():
 		return diag.Invalidf("%s cannot be used with the token function", rel.Op)
 	case slices.Equal(r.columns, key):
-		return b.compare(r, rel, spec(b.table, "partition key token", types.Bigint), "")
+		return b.compare(r, rel, spec(b.table, "partition key token", types.Bigint))
 	case len((restrictions{r}).missing(key)) > 0:
 		problem = "The token() function must be applied to all partition key components or none of them"
 	case slices.ContainsFunc(r.columns, func(c *schema.Column) bool { return c.Kind != schema.PartitionKey }):
@@ -176,21 +182,18 @@ func (b relations) onToken(r *restriction, left *syntax.Call, rel syntax.Relatio
 	return diag.Invalidf("%s", problem).Hintf("Write token(%s).", names(key))
 }
 
-// compare completes a restriction by =, IN or a range. One value fits receiver;
-// the marker of IN ? is named after listName.
-func (b relations) compare(r *restriction, rel syntax.Relation, receiver schema.ColumnSpec, listName string) error {
+// compare completes a restriction by =, IN or a range. One value fits receiver.
+func (b relations) compare(r *restriction, rel syntax.Relation, receiver schema.ColumnSpec) (err error) {
 	values := rel.List
 	if rel.Op == syntax.In && rel.Right != nil {
-		list := spec(b.table, "in("+listName+")", types.ListOf(receiver.Type))
-		term, err := b.scope.Term(rel.Right, list)
-		r.kind, r.list = oneOf, &operand{whole: term, typ: list.Type}
+		r.kind = oneOf
+		r.list, err = b.scope.TermList(rel, receiver)
 		return err
 	} else if rel.Op != syntax.In {
 		values = []syntax.Expr{rel.Right}
 	}
 	choices := make([]operand, len(values))
 	for i, x := range values {
-		var err error
 		if choices[i], err = b.operand(r, x, receiver); err != nil {
 			return err
 		}
@@ -210,10 +213,10 @@ func (b relations) compare(r *restriction, rel syntax.Relation, receiver schema.
 
 func (b relations) operand(r *restriction, x syntax.Expr, receiver schema.ColumnSpec) (operand, error) {
 	tuple, spelledOut := x.(*syntax.TupleLiteral)
-	if !r.tupled || !spelledOut {
+	if r.tuple == nil || !spelledOut {
 		term, err := b.scope.Term(x, receiver)
-		if r.tupled {
-			return operand{whole: term, typ: receiver.Type}, err
+		if r.tuple != nil {
+			return operand{whole: term}, err
 		}
 		return operand{parts: []eval.Term{term}}, err
 	}

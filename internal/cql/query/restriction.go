@@ -26,12 +26,12 @@ type restriction struct {
 	diag.Span
 	kind    restrictionKind
 	columns []*schema.Column
-	tupled  bool // written as (a, b)
+	tuple   *types.Type // of the columns, when they are written as (a, b)
 
-	choices      []operand // of equal and oneOf
-	list         *operand  // of IN ?, in place of choices
-	lower, upper *bound    // of between
-	members      []member  // of holds
+	choices      []operand      // of equal and oneOf
+	list         *eval.TermList // of IN ?, in place of choices
+	lower, upper *bound         // of between
+	members      []member       // of holds
 }
 
 // operand gives a value for each of a restriction's columns: through a term
@@ -39,7 +39,6 @@ type restriction struct {
 type operand struct {
 	parts []eval.Term
 	whole eval.Term
-	typ   *types.Type // of whole
 }
 
 type bound struct {
@@ -118,7 +117,9 @@ func (r *restriction) absorb(o *restriction) error {
 		if len(o.columns) > len(r.columns) {
 			r.columns = o.columns
 		}
-		r.tupled = r.tupled || o.tupled
+		if r.tuple == nil || len(o.columns) == len(r.columns) && o.tuple != nil {
+			r.tuple = o.tuple
+		}
 	}
 	return nil
 }

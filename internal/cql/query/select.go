@@ -35,6 +35,7 @@ type Select struct {
 	// Reads holds every column that the statement looks at.
 	Reads []*schema.Column
 
+	unkeyed                  restrictions // those that need an index, or ALLOW FILTERING
 	limit, perPartitionLimit eval.Term
 }
 
@@ -50,7 +51,7 @@ func NewSelect(scope *eval.Scope, t *schema.Table, stmt *syntax.Select) (*Select
 		return nil, err
 	}
 	for _, step := range []func(*eval.Scope, *syntax.Select) error{
-		s.planNearest, s.planAccess, s.checkDistinct, s.planGroups, s.planOrder, s.checkFiltering, s.planLimits,
+		s.planNearest, s.planAccess, s.planGroups, s.planOrder, s.checkDistinct, s.checkFiltering, s.planLimits,
 	} {
 		if err := step(scope, stmt); err != nil {
 			return nil, diag.Locate(err, stmt)
@@ -68,6 +69,7 @@ func (s *Select) planAccess(_ *eval.Scope, stmt *syntax.Select) error {
 	w, t := s.Where, s.Table
 	hasIndex := s.Nearest != nil || w.partition.haveIndex(t) || w.clustering.haveIndex(t) || w.other.haveIndex(t)
 	mayFilter := stmt.AllowFiltering || hasIndex
+	w.reads = true
 	w.scans = len(w.partition) == 0 || w.partitionNeedsFilter()
 	if w.partitionNeedsFilter() && !mayFilter {
 		return s.filteringError()
@@ -90,20 +92,33 @@ func (s *Select) planAccess(_ *eval.Scope, stmt *syntax.Select) error {
 	if len(w.other) > 0 && !mayFilter {
 		return s.filteringError()
 	}
-	w.indexed = hasIndex && (w.scans || w.clusteringNeedsFilter() || len(w.other) > 0 || s.Nearest != nil)
-	if r := w.partition.find(oneOf); r != nil && w.indexed {
+	// A range of tokens alone does not make Cassandra turn to an index.
+	byKeyIndex := hasIndex && (w.scans && w.token == nil || w.partitionNeedsFilter() || w.clusteringNeedsFilter()) ||
+		w.scans && w.clustering.haveIndex(t)
+	w.indexed = byKeyIndex || hasIndex && (len(w.other) > 0 || s.Nearest != nil)
+	if r := w.partition.find(oneOf); r != nil && w.indexed && (w.token == nil || !w.scans) {
 		return diag.Invalidf("Select on indexed columns and with IN clause for the PRIMARY KEY are not supported").At(r)
 	}
 	if w.scans {
 		w.filtered = append(w.filtered, w.partition...)
 	}
-	for i, r := range w.clustering {
-		if i >= len(w.slicing) || w.scans && !r.tupled && r.hasIndex(t) {
-			w.filtered = append(w.filtered, r)
-		}
+	s.unkeyed = slices.Concat(w.filtered, w.other)
+	if byKeyIndex || w.clusteringNeedsFilter() {
+		w.filterClustering()
+		s.unkeyed = append(s.unkeyed, w.clustering...)
 	}
 	w.filtered = append(w.filtered, w.other...)
 	return nil
+}
+
+// filterClustering tests the clustering columns from the first one on that has
+// an index or cannot mark out a slice.
+func (w *Where) filterClustering() {
+	from := slices.IndexFunc(w.slicing, func(r *restriction) bool { return r.hasIndex(w.table) })
+	if from < 0 {
+		from = len(w.slicing)
+	}
+	w.filtered = append(w.filtered, w.clustering[from:]...)
 }
 
 func (s *Select) selectsOnlyStatics() bool {
@@ -120,14 +135,7 @@ func (s *Select) checkFiltering(_ *eval.Scope, stmt *syntax.Select) error {
 	if stmt.AllowFiltering || !w.scans && !w.indexed {
 		return nil
 	}
-	var needIndex restrictions
-	if w.scans {
-		needIndex = append(needIndex, w.partition...)
-	}
-	if w.scans || w.clusteringNeedsFilter() {
-		needIndex = append(needIndex, w.clustering...)
-	}
-	if needIndex = append(needIndex, w.other...); !needIndex.answeredWhole(s.Table) {
+	if !s.unkeyed.answeredWhole(s.Table) || len(s.unkeyed) == 0 && len(w.clustering) > 0 && s.Nearest == nil {
 		return s.filteringError()
 	}
 	return nil
@@ -164,7 +172,11 @@ func (s *Select) checkDistinct(_ *eval.Scope, stmt *syntax.Select) error {
 	if len(s.Where.clustering) > 0 || slices.ContainsFunc(s.Where.other, onRegular) {
 		return diag.Invalidf("SELECT DISTINCT with WHERE clause only supports restriction by partition key and/or static columns.")
 	}
-	for _, c := range s.Selection.Reads {
+	requested := s.Selection.Reads
+	if s.Where.ListsPartitions() {
+		requested = slices.Concat(requested, s.Order)
+	}
+	for _, c := range requested {
 		if c.Kind != schema.PartitionKey && c.Kind != schema.Static {
 			return diag.Invalidf("SELECT DISTINCT queries must only request partition key columns and/or static columns (not %s)", c.Name)
 		}

@@ -55,23 +55,33 @@ func (t *Target) successor(prefix []byte) []byte {
 	return t.since(start)
 }
 
-// Bind evaluates the clause into t.
+// Bind evaluates the clause into t. Like Cassandra, it stops as soon as the
+// clause is known to select nothing, and so overlooks bad values in the rest.
 func (w *Where) Bind(env *eval.Env, t *Target) error {
 	t.Partitions, t.Rows, t.Slices, t.Tests = t.Partitions[:0], t.Rows[:0], t.Slices[:0], t.Tests[:0]
 	t.bytes, t.values = t.bytes[:0], t.values[:0]
 	if err := w.bindTests(env, t); err != nil {
 		return err
 	}
+	if w.scans {
+		if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 {
+			return err
+		}
+		return w.bindTokens(env, t)
+	}
 	if err := w.bindTokens(env, t); err != nil {
 		return err
 	}
-	if !w.scans {
-		if err := w.bindPartitions(env, t); err != nil {
-			return err
-		}
-	}
-	if err := w.bindSlices(env, t); err != nil {
+	if err := w.bindPartitions(env, t); err != nil || len(t.Partitions) == 0 && w.reads {
 		return err
+	}
+	if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 && w.reads {
+		return err
+	}
+	for _, key := range t.Partitions {
+		if len(key.Values) == 1 && len(key.Values[0]) == 0 {
+			return diag.Invalidf("Key may not be empty: %s is the whole partition key", w.table.PartitionKey[0].Name)
+		}
 	}
 	return checkProduct(len(t.Partitions), len(t.Rows))
 }
@@ -138,9 +148,6 @@ func (w *Where) bindPartitions(env *eval.Env, t *Target) error {
 		start := len(t.bytes)
 		t.bytes = types.AppendPartitionKey(t.bytes, key.Values)
 		serialised := t.since(start)
-		if len(serialised) == 0 {
-			return diag.Invalidf("Key may not be empty: %s is the whole partition key", w.table.PartitionKey[0].Name)
-		}
 		t.bytes = rowkey.AppendPartition(t.bytes, serialised)
 		key.Bytes = t.since(start + len(serialised))
 		if w.token == nil || t.admits(key.Bytes) {
@@ -252,14 +259,20 @@ func (t *Target) appendChoices(env *eval.Env, r *restriction) error {
 		return nil
 	}
 	start := len(t.values)
-	if err := t.appendOperand(env, r, r.list); err != nil || !r.tupled {
+	values, unset, err := r.list.Eval(env, t.values)
+	switch {
+	case err != nil:
 		return err
+	case unset:
+		return diag.Invalidf("Invalid unset value for column %s", names(r.columns)).At(r)
+	}
+	if t.values = values; r.tuple == nil {
+		return nil
 	}
 	tuples := slices.Clone(t.values[start:])
 	t.values = t.values[:start]
 	for i, tuple := range tuples {
-		var err error
-		if t.values, err = r.list.typ.Elems[0].Split(t.values, tuple); err != nil {
+		if t.values, err = r.tuple.Split(t.values, tuple); err != nil {
 			return err
 		}
 		t.padTo(start + (i+1)*len(r.columns))
@@ -293,7 +306,7 @@ func (t *Target) appendOperand(env *eval.Env, r *restriction, o *operand) error 
 	case types.IsUnset(v):
 		err = diag.Invalidf("Invalid unset value for column %s", names(r.columns)).At(r)
 	default:
-		t.values, err = o.typ.Split(t.values, v)
+		t.values, err = r.tuple.Split(t.values, v)
 	}
 	return err
 }

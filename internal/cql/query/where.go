@@ -28,6 +28,7 @@ type Where struct {
 	token                        *restriction
 
 	// The plan.
+	reads    bool         // the clause is a SELECT's
 	scans    bool         // partitions come from a range of tokens, not by name
 	indexed  bool         // Cassandra would answer through an index
 	slicing  restrictions // the leading part of clustering that marks out slices
