@@ -72,6 +72,14 @@ type Fetch struct {
 	Fields []model.Field
 }
 
+// FetchBatch is the most keys that one request of a fetch asks for. ScyllaDB
+// allows a hundred.
+const FetchBatch = 25
+
+// FetchedInBatches reports whether one request can fetch several rows of a
+// source table, which takes a key of one column.
+func (t *Table) FetchedInBatches() bool { return len(t.Partition) == 1 && len(t.Clustering) == 0 }
+
 // Answer says whether and how a query is answered by reading the given tables,
 // and returns nil if it is not. Any number of fetches and filters may be needed,
 // and a sort: whether those are worth their cost is for the caller to judge.

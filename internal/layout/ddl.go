@@ -40,11 +40,13 @@ func (t *Table) options() []string {
 		options = append(options, fmt.Sprint("gc_grace_seconds = ", journalGrace))
 	}
 	if t.Role != Support {
-		for _, p := range t.Entity.Options {
-			options = append(options, syntax.QuoteName(p.Name.Name)+" = "+syntax.Format(p.Value))
-		}
+		options = append(options, convert(t.Entity.Options, optionCQL)...)
 	}
 	return options
+}
+
+func optionCQL(p syntax.Property) string {
+	return syntax.QuoteName(p.Name.Name) + " = " + syntax.Format(p.Value)
 }
 
 // Direction returns ASC or DESC.
@@ -62,4 +64,17 @@ func QuotedNames(columns []Column) []string {
 		names[i] = syntax.QuoteName(c.Name)
 	}
 	return names
+}
+
+// Preamble returns the statements that must run before any table's CQL, each
+// with its semicolon: CREATE KEYSPACE, USE, and the model's plain statements.
+func (l *Layout) Preamble() []string {
+	keyspace := syntax.QuoteName(l.Model.Keyspace)
+	statements := []string{l.Model.Catalog.Keyspaces[l.Model.Keyspace].CQL(), "USE " + keyspace + ";"}
+	for _, p := range l.Model.Plain {
+		if _, ok := p.Statement.(*syntax.CreateKeyspace); !ok {
+			statements = append(statements, p.Text()+";")
+		}
+	}
+	return statements
 }

@@ -47,11 +47,6 @@ func CanBeEmpty(t *types.Type) bool {
 	return t.Kind == types.KindText || t.Kind == types.KindASCII || t.Kind == types.KindBlob
 }
 
-// IsTime reports whether a column of the type can have time buckets.
-func IsTime(t *types.Type) bool {
-	return t.Kind == types.KindTimestamp || t.Kind == types.KindDate || t.Kind == types.KindTimeUUID
-}
-
 func partitionEncoding(c *Column, alone bool) Encoding {
 	switch {
 	case !c.matchable():
@@ -229,15 +224,23 @@ func (c *Column) Start(v []byte) []byte {
 	return types.Int64(periodStart(c.Period, millis(c.Field.Column.Type, v)))
 }
 
+// StartBefore returns the last time bucket that can hold a value below v.
+func (c *Column) StartBefore(v []byte) []byte {
+	ms := millis(c.Field.Column.Type, v)
+	if c.Field.Column.Type.Kind != types.KindTimeUUID && ms > math.MinInt64 {
+		ms--
+	}
+	return types.Int64(periodStart(c.Period, ms))
+}
+
 // DirectBuckets is the most time buckets that a range bounded at both ends may
 // touch and still be read without asking the directory which hold rows.
 const DirectBuckets = 3
 
-// Starts returns the time buckets from that of one value to that of another,
-// unless there are more than DirectBuckets.
-func (c *Column) Starts(from, to []byte) (starts [][]byte, ok bool) {
-	first := c.Start(from)
-	for start := c.Start(to); types.AsInt(start) >= types.AsInt(first); {
+// Starts returns the time buckets from first to last, unless there are more
+// than DirectBuckets.
+func (c *Column) Starts(first, last []byte) (starts [][]byte, ok bool) {
+	for start := last; types.AsInt(start) >= types.AsInt(first); {
 		if starts = append(starts, start); len(starts) > DirectBuckets {
 			return nil, false
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/model"
 )
@@ -18,14 +19,14 @@ func (t *Table) check() error {
 			return fmt.Errorf("lacks %s in its key", c)
 		}
 	}
-	if t.Role == Source && (len(t.Joins) > 0 || canMove(t.Entity, []*Table{t})) {
+	if t.Role == Source && (len(t.Joins) > 0 || t.Moves()) {
 		return errors.New("is a source, but depends on more than the identity")
 	}
 	for i, c := range key {
 		switch {
 		case c.matchable() && c.valueType().ContainsDuration():
 			return fmt.Errorf("has %s in its key, where Cassandra allows no duration", c.Field)
-		case c.Kind == TimeBucket && (!IsTime(c.Field.Column.Type) || t.Find(c.Field) == nil):
+		case c.Kind == TimeBucket && (!c.Field.Column.IsTime() || t.Find(c.Field) == nil):
 			return fmt.Errorf("has time buckets of %s, which is not one of its columns of time", c.Field)
 		case !c.matchable() && i >= len(t.Partition):
 			return errors.New("has a bucket outside its partition key")
@@ -44,7 +45,9 @@ func (t *Table) finish(u *Upkeep) *Table {
 		f.hold(model.Fields(t.Entity.Columns)...)
 	}
 	for _, c := range t.Columns {
-		f.hold(c.Field)
+		if c.Kind == Value {
+			f.hold(c.Field)
+		}
 	}
 	for _, c := range t.Partition {
 		if c.Kind == Value && losesScale(c.Field.Column.Type) {
@@ -80,7 +83,8 @@ func bookkeeping(e *model.Entity, path WritePath) []Column {
 	switch {
 	case path != Plain:
 		return []Column{
-			{Kind: Expiry}, {Kind: Version},
+			{Kind: Expiry},
+			protocol("partita_version", types.Bigint),  // the timestamp of the last write
 			protocol("partita_intent", types.TimeUUID), // of the last write
 			protocol("partita_old_keys", types.Blob),   // the copies, links and claims that it left
 			protocol("partita_deleted", types.Boolean), // the row is only a marker
@@ -201,8 +205,6 @@ func (t *Table) setTypes() {
 			c.Type = types.Timestamp
 		case HashBucket, Constant:
 			c.Type = types.Int
-		case Version:
-			c.Type = types.Bigint
 		case Protocol:
 		}
 	}
@@ -213,9 +215,9 @@ func (c *Column) valueType() *types.Type {
 	t := c.Field.Column.Type
 	switch c.Kind {
 	case Element:
-		return t.Elems[len(t.Elems)-1]
+		return model.ElementType(t, syntax.Contains)
 	case MapKey:
-		return t.Elems[0]
+		return model.ElementType(t, syntax.ContainsKey)
 	default:
 		return t
 	}

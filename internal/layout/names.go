@@ -11,9 +11,6 @@ import (
 // DesignTable is the table, in a model's keyspace, that holds its layout.
 const DesignTable = "partita_design"
 
-// maxTableName is the longest name that every Cassandra and ScyllaDB accepts.
-const maxTableName = 48
-
 var notInTableName = regexp.MustCompile(`\W+`)
 
 // freeName returns a legal table name like want, which is not that of an entity
@@ -21,7 +18,7 @@ var notInTableName = regexp.MustCompile(`\W+`)
 func (l *Layout) freeName(want string) string {
 	want = notInTableName.ReplaceAllString(want, "_")
 	plain := l.Model.Catalog.Keyspaces[l.Model.Keyspace].Tables
-	return numbered(want, maxTableName, func(name string) bool {
+	return numbered(want, model.MaxNameLength, func(name string) bool {
 		return name == "" || name == DesignTable || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil
 	})
 }
@@ -69,8 +66,6 @@ func (c *Column) wantedName() string {
 		return "partita_" + prefix + "until"
 	case Expiry:
 		return "partita_expires"
-	case Version:
-		return "partita_version"
 	default:
 		return c.Name
 	}

@@ -51,7 +51,9 @@ type Table struct {
 	// which join them can use the table. The ancestors in the key count even
 	// when they are not listed. Columns may also come from other ancestors: the
 	// table then keeps rows that lack them, tells which by a Presence column,
-	// and serves queries with and without the join. A source has no Joins.
+	// and serves queries with and without the join. The designer lists such a
+	// column itself only for an ancestor that gives no other. A source has no
+	// Joins.
 	Joins []model.Path
 
 	Purpose   Purpose          // of a support table
@@ -76,7 +78,6 @@ const (
 	Constant Kind = "constant" // zero
 	Presence Kind = "presence" // when the ancestor at Field.Path expires; null if it does not exist
 	Expiry   Kind = "expiry"   // when the row expires; null for never
-	Version  Kind = "version"  // the timestamp of the row's last write
 	Protocol Kind = "protocol" // known by its name, and used only when committing on a cluster
 )
 
@@ -117,6 +118,19 @@ func (t *Table) Bucket(kind Kind) *Column {
 		}
 	}
 	return nil
+}
+
+// Moves reports whether a row's key can change, as it reaches beyond the identity.
+func (t *Table) Moves() bool {
+	moves := func(c Column) bool {
+		return c.Field.Column != nil && (!c.Field.Path.IsRoot() || !c.Field.Column.IsKey())
+	}
+	return slices.ContainsFunc(t.Partition, moves) || slices.ContainsFunc(t.Clustering, moves)
+}
+
+// Has reports whether the table has a regular column of the given kind.
+func (t *Table) Has(kind Kind) bool {
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Kind == kind })
 }
 
 // Find returns the column that holds a field's exact value, or nil.

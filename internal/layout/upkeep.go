@@ -2,9 +2,7 @@ package layout
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -57,18 +55,25 @@ func Upkeeps(m *model.Model, tables []*Table) map[*model.Entity]*Upkeep {
 		}
 	}
 	for e, u := range all {
-		switch {
-		case len(u.Parents) > 0 || len(e.Uniques) > 0:
-			u.Path = Versioned
-		case len(u.Children) == 0 && !canMove(e, tables) && !readsToWrite(m, e):
-			u.Path = Plain
-		case slices.ContainsFunc(e.Key, generated):
-			u.Path = Generated
-		default:
-			u.Path = Versioned
-		}
+		moves := slices.ContainsFunc(tables, func(t *Table) bool { return t.Entity == e && t.Moves() })
+		u.Path = PathOf(m, e, len(u.Parents) > 0, len(u.Children) > 0, moves)
 	}
 	return all
+}
+
+// PathOf returns an entity's cheapest safe write path, given whether it carries
+// values of its parents, whether its children carry its own, and whether any of
+// its tables Moves.
+func PathOf(m *model.Model, e *model.Entity, hasParents, hasChildren, moves bool) WritePath {
+	switch {
+	case hasParents || len(e.Uniques) > 0:
+		return Versioned
+	case !hasChildren && !moves && !readsToWrite(m, e):
+		return Plain
+	case slices.ContainsFunc(e.Key, (*model.Column).Generated):
+		return Generated
+	}
+	return Versioned
 }
 
 type upkeeps map[*model.Entity]*Upkeep
@@ -103,17 +108,6 @@ func addOnce[T comparable](list []T, v T) []T {
 	return append(list, v)
 }
 
-// canMove reports whether some key of the entity's tables reaches beyond its
-// identity.
-func canMove(e *model.Entity, tables []*Table) bool {
-	moves := func(c Column) bool {
-		return c.Field.Column != nil && (!c.Field.Path.IsRoot() || !c.Field.Column.IsKey())
-	}
-	return slices.ContainsFunc(tables, func(t *Table) bool {
-		return t.Entity == e && (slices.ContainsFunc(t.Partition, moves) || slices.ContainsFunc(t.Clustering, moves))
-	})
-}
-
 // readsToWrite reports whether a rule or a declared write depends on the row as
 // it was. The rows of an append-only entity are new, so its rules do not.
 func readsToWrite(m *model.Model, e *model.Entity) bool {
@@ -122,10 +116,4 @@ func readsToWrite(m *model.Model, e *model.Entity) bool {
 		return q.Write != nil && q.Write.Entity == e && (q.Write.Conditional || q.Write.ReadsRow)
 	}
 	return !e.AppendOnly && slices.ContainsFunc(e.Columns, ruled) || slices.ContainsFunc(m.Queries, reads)
-}
-
-// generated reports whether a column's DEFAULT never repeats.
-func generated(c *model.Column) bool {
-	call, ok := c.Default.(*syntax.Call)
-	return ok && slices.Contains([]string{"uuid", "now", "currenttimeuuid"}, strings.ReplaceAll(call.Func.Name, "_", ""))
 }

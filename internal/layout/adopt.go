@@ -1,0 +1,145 @@
+package layout
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/partita-db/partita/internal/cql/schema"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// Adopt fits an edited model to the tables of a deployed layout. Fresh is what
+// the designer makes of that model today; its tables matter only where a pin
+// has changed, so that new figures never re-key anything.
+//
+// It returns the layout to run from or else, in words, each difference that the
+// deployed tables cannot absorb.
+func (l *Layout) Adopt(fresh *Layout) (*Layout, []string) {
+	m := fresh.Model
+	if differences := compareModels(l.Model, m); len(differences) > 0 {
+		return nil, differences
+	}
+	s := l.store()
+	b := s.bind(m)
+	if b.err != nil {
+		return nil, []string{b.err.Error()}
+	}
+	differences := b.keepWritePaths()
+	var precedents []*Plan
+	for _, old := range l.Model.Queries {
+		if old.Select == nil {
+			continue
+		}
+		if q, err := m.Select(old.Parsed); err == nil {
+			precedents = append(precedents, b.plan(q, s.Queries[old.Name]))
+		}
+	}
+	precedents = slices.DeleteFunc(precedents, func(p *Plan) bool { return p == nil })
+	for _, q := range m.Queries {
+		if q.Select == nil {
+			continue
+		}
+		p, thrifty := b.route(q.Select, precedents)
+		if b.Plans[q] = p; !thrifty || p.Reads[0].Scan {
+			differences = append(differences, fmt.Sprintf("no deployed table answers query %s", q.Name))
+		} else if l.repinned(q) && !sameLayout(p, fresh.Plans[q]) {
+			differences = append(differences, fmt.Sprintf("query %s is pinned to a layout that table %s does not have", q.Name, p.Reads[0].Table.Name))
+		}
+	}
+	if len(differences) > 0 {
+		return nil, differences
+	}
+	return b.Layout, nil
+}
+
+// keepWritePaths reports the entities whose source tables lack the bookkeeping
+// that the model now calls for.
+func (l *Layout) keepWritePaths() (differences []string) {
+	needed := Upkeeps(l.Model, l.data())
+	for _, e := range l.Model.Entities {
+		u, path := l.Upkeeps[e], needed[e].Path
+		switch {
+		case u.Path == Plain && (path != Plain || len(bookkeeping(e, path)) > 0 && !l.Source(e).Has(Expiry)):
+			differences = append(differences,
+				fmt.Sprintf("a write to %s must now read its row first, and table %s has no columns for that", e.Name, l.Source(e).Name))
+		case path != Plain:
+			u.Path = path
+		case u.Path != Plain:
+			u.Path = Versioned // its rows have versions, which a plain write would ignore
+		}
+	}
+	return differences
+}
+
+// repinned reports whether a query has pins that its deployed namesake lacks.
+func (l *Layout) repinned(q *model.Query) bool {
+	old := l.Model.Query(q.Name)
+	return q.Pins != (model.Pins{}) && (old == nil || old.Pins != q.Pins)
+}
+
+// sameLayout reports whether two plans agree on all that pins can decide.
+func sameLayout(a, b *Plan) bool {
+	shape := func(p *Plan) (pins model.Pins) {
+		for _, c := range p.Reads[0].Table.Partition {
+			pins.Period, pins.Hash = max(pins.Period, c.Period), max(pins.Hash, c.Buckets)
+		}
+		if len(p.Reads)+len(p.Fetches) > 1 {
+			pins.Layout = model.PinLookup
+		}
+		return pins
+	}
+	return shape(a) == shape(b)
+}
+
+// compareModels lists the changes that stored rows would have to follow.
+func compareModels(old, edited *model.Model) []string {
+	var differences []string
+	before, after := declarations(old), declarations(edited)
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if before[name] == nil && strings.HasPrefix(name, "entity") {
+			differences = append(differences, name+" is new")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if after[name] == nil {
+			differences = append(differences, name+" is gone")
+			continue
+		}
+		for _, fact := range without(before[name], after[name]) {
+			differences = append(differences, name+" no longer has "+fact)
+		}
+		for _, fact := range without(after[name], before[name]) {
+			differences = append(differences, name+" now has "+fact)
+		}
+	}
+	return differences
+}
+
+// declarations returns, for each entity and user type, the facts about it that
+// its tables are built on.
+func declarations(m *model.Model) map[string][]string {
+	all := map[string][]string{}
+	for name, t := range m.Catalog.Keyspaces[m.Keyspace].Types {
+		all["type "+name] = []string{"the definition " + strings.Join(strings.Fields(schema.TypeCQL(t)), " ")}
+	}
+	list := func(columns []*model.Column) string {
+		return "(" + strings.Join(convert(columnNames(columns), syntax.QuoteName), ", ") + ")"
+	}
+	for _, e := range m.Entities {
+		facts := []string{"PRIMARY KEY " + list(e.Key)}
+		for _, c := range e.Columns {
+			facts = append(facts, fmt.Sprintf("column %s %s", syntax.QuoteName(c.Name), c.Type))
+			if c.NotNull && !c.IsKey() {
+				facts = append(facts, "NOT NULL on "+syntax.QuoteName(c.Name))
+			}
+		}
+		for _, u := range e.Uniques {
+			facts = append(facts, "UNIQUE "+list(u.Columns))
+		}
+		all["entity "+e.Name] = append(facts, convert(e.Options, optionCQL)...)
+	}
+	return all
+}

@@ -1,0 +1,262 @@
+package layout
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// Format is the version of the stored form that Encode writes. Every later
+// release must decode it.
+const Format = 1
+
+// stored is a Layout as JSON. It spells out every table, support tables too, so
+// that a release which designs differently still reads the same rows. It refers
+// to the model by names, so that it also fits a model that is only reordered.
+type stored struct {
+	Format  int                     `json:"format"`
+	File    string                  `json:"file"`
+	Model   string                  `json:"model"`
+	Tables  []storedTable           `json:"tables"`
+	Writes  map[string]WritePath    `json:"writes"`
+	Queries map[string][]storedRead `json:"queries"`
+}
+
+type storedTable struct {
+	Name       string         `json:"name"`
+	Role       Role           `json:"role"`
+	Entity     string         `json:"entity,omitempty"`
+	Partition  []storedColumn `json:"partition_key"`
+	Clustering []storedColumn `json:"clustering,omitempty"`
+	Columns    []storedColumn `json:"columns,omitempty"`
+	Joins      []storedPath   `json:"joins,omitempty"`
+	Purpose    Purpose        `json:"purpose,omitempty"`
+	Reference  storedPath     `json:"reference,omitempty"`
+	Of         string         `json:"of,omitempty"`
+}
+
+type storedColumn struct {
+	Name       string       `json:"name"`
+	Kind       Kind         `json:"kind"`
+	Path       storedPath   `json:"path,omitempty"`
+	Column     *string      `json:"column,omitempty"`
+	Period     model.Period `json:"period,omitempty"`
+	Buckets    int          `json:"buckets,omitempty"`
+	Descending bool         `json:"descending,omitempty"`
+	Encoding   Encoding     `json:"encoding,omitempty"`
+	Type       string       `json:"type,omitempty"` // of a Protocol column
+}
+
+type storedPath []storedReference
+
+type storedReference struct {
+	Columns []string `json:"columns"`
+	Parent  string   `json:"parent"`
+}
+
+type storedRead struct {
+	Table string     `json:"table"`
+	At    storedPath `json:"at,omitempty"`
+}
+
+// Encode returns the layout's stored form.
+func (l *Layout) Encode() ([]byte, error) { return json.Marshal(l.store()) }
+
+func (l *Layout) store() *stored {
+	s := &stored{
+		Format: Format, File: filepath.Base(l.Model.FileName), Model: l.Model.Text,
+		Writes: map[string]WritePath{}, Queries: map[string][]storedRead{},
+	}
+	for _, t := range l.Tables {
+		s.Tables = append(s.Tables, storeTable(t))
+	}
+	for e, u := range l.Upkeeps {
+		s.Writes[e.Name] = u.Path
+	}
+	for q, p := range l.Plans {
+		for _, r := range p.Reads {
+			s.Queries[q.Name] = append(s.Queries[q.Name], storedRead{r.Table.Name, storePath(r.At)})
+		}
+	}
+	return s
+}
+
+func storeTable(t *Table) storedTable {
+	s := storedTable{
+		Name: t.Name, Role: t.Role, Purpose: t.Purpose, Joins: convert(t.Joins, storePath),
+		Partition:  convert(t.Partition, storeColumn),
+		Clustering: convert(t.Clustering, storeColumn),
+		Columns:    convert(t.Columns, storeColumn),
+	}
+	if t.Entity != nil {
+		s.Entity = t.Entity.Name
+	}
+	if t.Reference != nil {
+		s.Reference = storedPath{storeReference(t.Reference)}
+	}
+	if t.Of != nil {
+		s.Of = t.Of.Name
+	}
+	return s
+}
+
+func storeColumn(c Column) storedColumn {
+	s := storedColumn{
+		Name: c.Name, Kind: c.Kind, Path: storePath(c.Field.Path), Period: c.Period,
+		Buckets: c.Buckets, Descending: c.Descending, Encoding: c.Encoding,
+	}
+	if c.Field.Column != nil {
+		s.Column = &c.Field.Column.Name
+	}
+	if c.Kind == Protocol {
+		s.Type = c.Type.String()
+	}
+	return s
+}
+
+func storePath(p model.Path) storedPath { return convert(p.References(), storeReference) }
+
+func storeReference(r *model.Reference) storedReference {
+	return storedReference{columnNames(r.Columns), r.Parent.Name}
+}
+
+// Decode reverses Encode.
+func Decode(data []byte) (*Layout, error) {
+	var version struct{ Format int }
+	if err := json.Unmarshal(data, &version); err != nil {
+		return nil, fmt.Errorf("the stored design is damaged: %w", err)
+	}
+	if version.Format > Format {
+		return nil, fmt.Errorf("the stored design has format %d, and this release reads up to %d: use a newer Partita", version.Format, Format)
+	}
+	l, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("the stored design is damaged: %w", err)
+	}
+	return l, nil
+}
+
+func decode(data []byte) (*Layout, error) {
+	var s stored
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, err
+	}
+	m, faults := model.Compile(s.File, s.Model)
+	if len(faults) > 0 {
+		return nil, errors.New(faults[0].Message)
+	}
+	b := s.bind(m)
+	for _, q := range m.Queries {
+		if q.Select != nil && b.err == nil {
+			if b.Plans[q] = b.plan(q.Select, s.Queries[q.Name]); b.Plans[q] == nil {
+				b.fail("no plan answers query %s", q.Name)
+			}
+		}
+	}
+	return b.Layout, b.err
+}
+
+// binder ties a stored form to a model, and keeps the first misfit.
+type binder struct {
+	*Layout
+	err error
+}
+
+func (b *binder) fail(format string, args ...any) {
+	if b.err == nil {
+		b.err = fmt.Errorf(format, args...)
+	}
+}
+
+// bind returns the stored tables as a layout of m that has no plans yet.
+func (s *stored) bind(m *model.Model) *binder {
+	b := &binder{Layout: &Layout{Model: m, Plans: map[*model.Query]*Plan{}}}
+	for _, t := range s.Tables {
+		b.Tables = append(b.Tables, b.table(t))
+	}
+	for _, e := range m.Entities {
+		if b.Source(e) == nil {
+			b.fail("entity %s has no source table", e.Name)
+		}
+	}
+	if b.err != nil {
+		return b
+	}
+	b.Upkeeps = Upkeeps(m, b.data())
+	for e, u := range b.Upkeeps {
+		u.Path = s.Writes[e.Name]
+	}
+	return b
+}
+
+// data returns the data tables.
+func (l *Layout) data() []*Table {
+	return slices.DeleteFunc(slices.Clone(l.Tables), func(t *Table) bool { return t.Role == Support })
+}
+
+func (b *binder) table(s storedTable) *Table {
+	t := &Table{Name: s.Name, Role: s.Role, Purpose: s.Purpose, Entity: b.Model.Entity(s.Entity), Of: b.Table(s.Of)}
+	if t.Entity == nil && t.Purpose != Journal {
+		b.fail("table %s is of the unknown entity %s", s.Name, s.Entity)
+		return t
+	}
+	column := func(c storedColumn) Column { return b.column(t.Entity, c) }
+	t.Partition, t.Clustering, t.Columns = convert(s.Partition, column), convert(s.Clustering, column), convert(s.Columns, column)
+	t.Joins = convert(s.Joins, func(p storedPath) model.Path { return b.path(t.Entity, p) })
+	if p := b.path(t.Entity, s.Reference); !p.IsRoot() {
+		_, t.Reference = p.Last()
+	}
+	if b.err == nil {
+		t.setTypes()
+	}
+	return t
+}
+
+func (b *binder) column(e *model.Entity, s storedColumn) Column {
+	c := Column{
+		Name: s.Name, Kind: s.Kind, Period: s.Period, Buckets: s.Buckets,
+		Descending: s.Descending, Encoding: s.Encoding, Type: types.Native(s.Type),
+	}
+	c.Field.Path = b.path(e, s.Path)
+	if s.Column != nil {
+		c.Field.Column = EntityAt(e, c.Field.Path).Column(*s.Column)
+	}
+	if c.Field.Column == nil && (c.matchable() || c.Kind == TimeBucket) {
+		b.fail("column %s comes from no column of the model", syntax.QuoteName(s.Name))
+	}
+	return c
+}
+
+func (b *binder) path(e *model.Entity, s storedPath) model.Path {
+	var p model.Path
+	for _, hop := range s {
+		i := slices.IndexFunc(e.References, func(r *model.Reference) bool {
+			return r.Parent.Name == hop.Parent && slices.Equal(columnNames(r.Columns), hop.Columns)
+		})
+		if i < 0 {
+			b.fail("entity %s has no reference to %s", e.Name, hop.Parent)
+			break
+		}
+		p, e = p.Then(e.References[i]), e.References[i].Parent
+	}
+	return p
+}
+
+// plan answers a query by stored reads, or returns nil.
+func (b *binder) plan(q *model.Select, reads []storedRead) *Plan {
+	var tables []Access
+	for _, r := range reads {
+		t := b.Table(r.Table)
+		if t == nil {
+			return nil
+		}
+		tables = append(tables, Access{Table: t, At: b.path(q.Root, r.At)})
+	}
+	return Answer(q, tables...)
+}
