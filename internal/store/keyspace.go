@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/layout"
+)
+
+// keyspace is one deployed design.
+type keyspace struct {
+	inner    backend.Backend
+	name     string
+	layout   *layout.Layout
+	entities map[string]*entity
+	clock    clock
+
+	mu         sync.Mutex
+	statements map[string]backend.Statement // by their text
+}
+
+// maxStatements bounds a keyspace's cache. Ad hoc queries can choose columns in
+// more ways than are worth remembering.
+const maxStatements = 4096
+
+// prepare returns the database's statement for a text, which is on designed
+// tables and so never goes stale.
+func (k *keyspace) prepare(ctx context.Context, text string) (backend.Statement, error) {
+	k.mu.Lock()
+	stmt := k.statements[text]
+	k.mu.Unlock()
+	if stmt != nil {
+		return stmt, nil
+	}
+	parsed, err := syntax.Parse(text)
+	if err == nil {
+		stmt, err = k.inner.Prepare(ctx, k.name, parsed)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("preparing %s: %s", text, err.Error()) // not the user's mistake, so not wrapped
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.statements == nil || len(k.statements) == maxStatements {
+		k.statements = map[string]backend.Statement{}
+	}
+	k.statements[text] = stmt
+	return stmt, nil
+}
+
+// selectText returns a SELECT of the columns that meet all the conditions.
+func selectText(t *layout.Table, columns []*layout.Column, conditions []string) string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = syntax.QuoteName(c.Name)
+	}
+	if len(names) == 0 {
+		names = layout.QuotedNames(t.Partition[:1])
+	}
+	return "SELECT " + strings.Join(names, ", ") + " FROM " + syntax.QuoteName(t.Name) + whereText(conditions)
+}
+
+func whereText(conditions []string) string {
+	if len(conditions) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(conditions, " AND ")
+}
+
+func condition(c *layout.Column, op syntax.Operator) string {
+	return syntax.QuoteName(c.Name) + " " + op.String() + " ?"
+}
+
+// equalities returns "column = ?" for each column.
+func equalities(columns []layout.Column) []string {
+	conditions := make([]string, len(columns))
+	for i := range columns {
+		conditions[i] = condition(&columns[i], syntax.Eq)
+	}
+	return conditions
+}
+
+// unplaced returns the database's error without its position, which is in the
+// store's statement and not in the user's.
+func unplaced(err error) error {
+	if e, ok := errors.AsType[*diag.Error](err); ok && e.Span != (diag.Span{}) {
+		moved := *e
+		moved.Span = diag.Span{}
+		return &moved
+	}
+	return err
+}
+
+// clock issues the timestamps of a keyspace's writes. Each is above all before
+// it, even if the machine's clock is set back between two runs: the design table
+// always holds a time that none has reached. Clients' timestamps play no part.
+// It is used only while other writers are held off.
+type clock struct {
+	last, reserved int64 // in µs
+}
+
+// reservation is how far ahead the clock reserves, and so how often it writes.
+const reservation = time.Second
+
+// tick returns the next timestamp, adding a new reservation to t if need be.
+func (k *keyspace) tick(t *txn) (int64, error) {
+	c := &k.clock
+	if c.last = max(c.last+1, t.now.UnixMicro()); c.last <= c.reserved {
+		return c.last, nil
+	}
+	c.reserved = c.last + reservation.Microseconds()
+	t.reservations = append(t.reservations, c)
+	return c.last, k.note(t.ctx, t.session, clockNote, strconv.FormatInt(c.reserved, 10), c.reserved)
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/eval"
+	"github.com/partita-db/partita/internal/cql/rowkey"
+)
+
+// sorter picks a page's results from rows that come in no useful order. It
+// keeps the lowest keys above the last page's, and never more than twice a page.
+//
+// That works for groups too. A group is dropped only when a page of lower keys
+// is known, so none that is finally sent has missed a row.
+type sorter struct {
+	output       *output
+	size         int
+	after, below []byte // the keys that may be in the page lie between; below may be nil
+	results      map[string]sorted
+	key          []byte
+}
+
+// sorted is a result row, or a group that is being folded into one.
+type sorted struct {
+	values [][]byte
+	group  *eval.Projector
+}
+
+func (s *sorter) begin(o *output, after []byte) {
+	s.output, s.size, s.after, s.below, s.results = o, min(o.remaining, o.room), after, nil, map[string]sorted{}
+}
+
+func (s *sorter) add(row *eval.Row) error {
+	r := s.output.run
+	s.key = s.key[:0]
+	for _, part := range r.sortBy {
+		start := len(s.key)
+		if s.key = part.typ.AppendKey(s.key, row.Values[part.slot]); part.descending {
+			rowkey.Invert(s.key[start:])
+		}
+	}
+	if bytes.Compare(s.key, s.after) <= 0 || s.below != nil && bytes.Compare(s.key, s.below) >= 0 {
+		return nil
+	}
+	result, known := s.results[string(s.key)]
+	if !r.plan.Query.Aggregates {
+		values, err := r.projector.Project(&r.env, row)
+		s.keep(sorted{values: backend.CloneRow(values)})
+		return err
+	}
+	if !known {
+		result.group = r.selection.NewProjector()
+		s.keep(result)
+	}
+	return result.group.Add(&r.env, row)
+}
+
+func (s *sorter) keep(result sorted) {
+	if s.results[string(s.key)] = result; len(s.results)/2 < s.size {
+		return
+	}
+	dropped := slices.Sorted(maps.Keys(s.results))[s.size:]
+	s.below = []byte(dropped[0])
+	for _, key := range dropped {
+		delete(s.results, key)
+	}
+}
+
+func (s *sorter) flush() (err error) {
+	results := s.results
+	s.results = nil
+	for _, key := range slices.Sorted(maps.Keys(results)) {
+		result := results[key]
+		if result.group != nil {
+			if result.values, err = result.group.Finish(&s.output.run.env); err != nil {
+				return err
+			}
+		}
+		if err := s.output.emit(result.values, func(state []byte) []byte { return append(state, key...) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
