@@ -218,17 +218,11 @@ func (c *checker) fitEntries(keys, values []syntax.Expr, t *types.Type) function
 	return min(c.fitAll(keys, t.Elems[0]), c.fitAll(values, t.Elems[1]))
 }
 
-// takesTuple reports whether a tuple literal can be a value of type t. A term
-// may spell a frozen user type so.
-func (c *checker) takesTuple(t *types.Type) bool {
-	return t.Kind == types.KindTuple || t.Kind == types.KindUser && t.Frozen && !c.selecting
-}
-
 func (c *checker) fitTuple(x *syntax.TupleLiteral, t *types.Type) function.Fit {
 	switch {
-	case len(x.Elems) == 1 && !c.takesTuple(t):
+	case len(x.Elems) == 1 && t.Kind != types.KindTuple:
 		return c.fit(x.Elems[0], t)
-	case !c.takesTuple(t) || len(x.Elems) > len(t.Elems):
+	case t.Kind != types.KindTuple || len(x.Elems) > len(t.Elems):
 		return function.NoFit
 	}
 	fit := function.Weak

@@ -175,7 +175,7 @@ func holdsMarker(n node) bool {
 
 func (c *checker) tupleTerm(x *syntax.TupleLiteral, receiver schema.ColumnSpec) (node, error) {
 	t := receiver.Type
-	if !c.takesTuple(t) {
+	if t.Kind != types.KindTuple {
 		if len(x.Elems) == 1 {
 			return c.term(x.Elems[0], receiver)
 		}
