@@ -154,12 +154,31 @@ func (c *selectorCompiler) hinted(x *syntax.TypeHint) (selector, error) {
 	if err != nil {
 		return selector{}, err
 	}
+	if err := c.checkKeys(x.X, t); err != nil {
+		return selector{}, err
+	}
 	if !c.fits(x.X, t) {
 		return selector{}, diag.Invalidf("Cannot assign value %s to %[1]s of type %s", c.text(x), t)
 	}
 	s, err := c.compile(x.X, t)
 	s.typ = t
 	return s, err
+}
+
+// checkKeys checks the keys of {key: value}, now that t tells whether they are
+// fields or columns.
+func (c *selectorCompiler) checkKeys(x syntax.Expr, t *types.Type) error {
+	if x, ok := x.(*syntax.MapLiteral); ok && t.Kind == types.KindUser {
+		return diag.Invalidf("%s is not a valid field identifier of type %s", c.text(x.Keys[0]), t.Name).At(x)
+	}
+	if x, ok := x.(*syntax.UserLiteral); ok && t.Kind == types.KindMap {
+		for _, name := range x.Fields {
+			if _, err := c.table.Resolve(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // castsToOwnType reports whether a cast has nothing to do. To Cassandra a
