@@ -44,13 +44,9 @@ type access struct {
 	from, to node // nil for a field; to is nil for an element
 }
 
-// locate returns the parts of the whole value, and the range of its fields or
+// locate returns the parts of a whole value, and the range of its fields or
 // entries that a selects. The parts last until the stack next grows.
-func (a *access) locate(f *frame) (parts [][]byte, start, end int, err error) {
-	whole, err := a.of.eval(f)
-	if err != nil || len(whole) == 0 {
-		return nil, 0, 0, err
-	}
+func (a *access) locate(f *frame, whole []byte) (parts [][]byte, start, end int, err error) {
 	var from, to []byte
 	if a.from != nil {
 		if from, err = a.from.eval(f); err != nil {
@@ -93,12 +89,16 @@ func entryRange(t *types.Type, parts [][]byte, from, to []byte) (start, end int)
 }
 
 func (a *access) eval(f *frame) ([]byte, error) {
-	parts, start, end, err := a.locate(f)
+	whole, err := a.of.eval(f)
+	if err != nil || len(whole) == 0 {
+		return nil, err
+	}
+	parts, start, end, err := a.locate(f, whole)
 	width := len(a.typ.Elems)
 	switch {
 	case err != nil:
 		return nil, err
-	case a.to != nil && (start < end || a.typ.Frozen && parts != nil):
+	case a.to != nil && (start < end || a.typ.Frozen):
 		return f.Join(a.typ, parts[start*width:end*width]), nil
 	case start == end:
 		return nil, nil

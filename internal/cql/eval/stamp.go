@@ -104,7 +104,11 @@ func stampsOf(f *frame, n node) ([]Stamp, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, start, end, err := a.locate(f)
+	whole, err := a.of.eval(f)
+	if err != nil || len(whole) == 0 {
+		return nil, err
+	}
+	_, start, end, err := a.locate(f, whole)
 	if err != nil || start == end {
 		return nil, err
 	}

@@ -118,6 +118,8 @@ func (c *checker) typeText(t *syntax.TypeName) string {
 		return "'" + t.Name + "'"
 	case len(t.Args) == 0:
 		return t.Name
+	case t.Name == "frozen" && t.Args[0].Name == "tuple":
+		return c.typeText(t.Args[0])
 	}
 	var args []string
 	for _, arg := range t.Args {

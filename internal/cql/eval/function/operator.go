@@ -10,9 +10,10 @@ import (
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
+// numberTypes has the roomiest first, since the first of equal overloads is taken.
 var numberTypes = []*types.Type{
-	types.Tinyint, types.Smallint, types.Int, types.Bigint, types.Varint,
-	types.Float, types.Double, types.Decimal, types.Counter,
+	types.Decimal, types.Double, types.Float,
+	types.Varint, types.Bigint, types.Int, types.Smallint, types.Tinyint, types.Counter,
 }
 
 var operatorNames = map[byte]string{'+': "_add", '-': "_substract", '*': "_multiply", '/': "_divide", '%': "_modulo"}

@@ -74,16 +74,18 @@ func (r *Request) checkArguments(f *Function) error {
 
 // choose takes the overload that fits exactly, or else the only one that fits.
 func (r *Request) choose(candidates []*Function) (*Function, error) {
-	var possible []*Function
+	var exact, possible []*Function
 	for _, f := range candidates {
 		switch r.fit(f) {
 		case Exact:
-			return f, nil
+			exact = append(exact, f)
 		case Weak:
 			possible = append(possible, f)
 		}
 	}
 	switch operator := candidates[0].Operator; {
+	case len(exact) > 0:
+		return slices.MaxFunc(exact, func(f, g *Function) int { return r.merit(f) - r.merit(g) }), nil
 	case len(possible) == 1:
 		return possible[0], nil
 	case operator != 0 && len(r.Args) == 2:
@@ -107,6 +109,21 @@ func (r *Request) fit(f *Function) Fit {
 		}
 	}
 	return fit
+}
+
+// merit ranks overloads that all fit exactly, as several do when an argument is
+// itself an operation: 2 * 300 can be worked out in any type of number. There
+// Cassandra takes whichever it meets first, though a narrow one overflows. The
+// best here is the receiver's type, and next the argument's own.
+func (r *Request) merit(f *Function) (merit int) {
+	for i, t := range f.Params {
+		if r.Receiver != nil && t.Equal(r.Receiver) {
+			merit += 2
+		} else if own := r.Args[i].LikelyType(); own != nil && t.Equal(own) {
+			merit++
+		}
+	}
+	return merit
 }
 
 // chooseOperation breaks a tie in favour of computing in the receiver's type.
