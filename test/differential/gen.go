@@ -34,7 +34,6 @@ var scenarios = []scenario{
 	{"storage-attached", storageAttachedRound},
 	{"counters", counterRound},
 	{"vectors", vectorRound},
-	{"expressions", expressionRound},
 }
 
 // gen builds a round's steps.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -77,13 +78,18 @@ func wrongLiteral(kind string, receiver schema.ColumnSpec) *diag.Error {
 	return diag.Invalidf("Invalid %s literal for %s of type %s", kind, receiver.Name, receiver.Type)
 }
 
-// build folds a composite term if it can.
-func build(t *types.Type, parts []node) (node, error) {
+// build makes a composite term of the parts that elems compiled to, and folds
+// it if it can. A fault that comes of a call is left for the run.
+func build(t *types.Type, elems []syntax.Expr, parts []node) (node, error) {
 	n := &composite{typ: t, parts: parts}
-	if allConstant(parts) {
-		return fold(n)
+	if !allConstant(parts) {
+		return n, nil
 	}
-	return n, nil
+	folded, err := fold(n)
+	if err != nil && slices.ContainsFunc(elems, func(x syntax.Expr) bool { return operationDepth(x, 0) > 0 }) {
+		return n, nil
+	}
+	return folded, err
 }
 
 func (c *checker) listTerm(x *syntax.ListLiteral, receiver schema.ColumnSpec) (node, error) {
@@ -143,7 +149,7 @@ func (c *checker) elementsTerm(kind string, elems []syntax.Expr, receiver schema
 				At(x).Hintf("Bind the whole %s to one marker", kind)
 		}
 	}
-	return build(receiver.Type, parts)
+	return build(receiver.Type, elems, parts)
 }
 
 // fits spares a constant the guess at its preferred type, which matters in a
@@ -197,7 +203,7 @@ func (c *checker) tupleTerm(x *syntax.TupleLiteral, receiver schema.ColumnSpec) 
 			return nil, err
 		}
 	}
-	return build(t, parts)
+	return build(t, x.Elems, parts)
 }
 
 func (c *checker) userTerm(x *syntax.UserLiteral, receiver schema.ColumnSpec) (node, error) {
@@ -214,7 +220,7 @@ func (c *checker) userTerm(x *syntax.UserLiteral, receiver schema.ColumnSpec) (n
 	if err != nil {
 		return nil, err
 	}
-	return build(t, parts)
+	return build(t, x.Values, parts)
 }
 
 // userParts compiles the fields that x names, and makes the others null.
