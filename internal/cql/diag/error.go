@@ -71,7 +71,12 @@ type Error struct {
 	Keyspace, Name string
 	// ArgTypes are the argument types of a FunctionFailure's function.
 	ArgTypes []string
+	// Cause, if set, lets errors.Is tell this refusal from others of its code.
+	Cause error
 }
+
+// ErrNotUnique is the Cause of a write's refusal under a UNIQUE rule.
+var ErrNotUnique = errors.New("another row has the value")
 
 // Errorf returns an error with the given code.
 func Errorf(code Code, format string, args ...any) *Error {
@@ -102,6 +107,8 @@ func (e *Error) Error() string {
 	}
 	return e.Message + ". " + e.Hint
 }
+
+func (e *Error) Unwrap() error { return e.Cause }
 
 // From returns the *Error in err's chain, or else a Server error with its text.
 func From(err error) *Error {
