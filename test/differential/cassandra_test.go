@@ -4,6 +4,7 @@ package differential
 
 import (
 	"flag"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,7 +16,7 @@ var (
 	seed     = flag.Uint64("seed", 0, "the first round's seed")
 	rounds   = flag.Int("rounds", len(scenarios), "how many rounds to play")
 	size     = flag.Int("size", 1000, "statements in a round")
-	only     = flag.String("scenario", "", "play only this scenario")
+	only     = flag.String("scenario", "", "play only these scenarios, which commas separate")
 	trials   = flag.Int("trials", 150, "replays to spend on shrinking each kind of difference")
 	report   = flag.String("shrink", "", "shrink only the kinds of difference that hold this text")
 	together = flag.Int("together", 2, "rounds to play at once")
@@ -23,7 +24,7 @@ var (
 
 func TestAgainstCassandra(t *testing.T) {
 	run := &Run{
-		Judge: harness.FindCassandra(t), Size: *size, Scenario: *only, Trials: *trials, Shrink: *report,
+		Judge: harness.FindCassandra(t), Size: *size, Scenarios: strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), Trials: *trials, Shrink: *report,
 		Report: func(kind, transcript string) { t.Errorf("%s\n%s", kind, transcript) },
 	}
 	var started atomic.Int64

@@ -10,7 +10,7 @@ import (
 // read emits a SELECT.
 func (t *table) read() {
 	t.begin()
-	distinct, grouped := t.chance(7), t.chance(12)
+	distinct, grouped := !t.expiringRows && t.chance(10), t.chance(12)
 	text := "SELECT " + t.maybe(5, "JSON ")
 	if distinct {
 		text += "DISTINCT " + t.distinctSelectors()
@@ -80,6 +80,9 @@ func (t *table) selectors(grouped bool) string {
 	selectors := times(1+t.IntN(3), t.selector)
 	if t.chance(50) {
 		selectors = append(selectors, names(t.key()))
+	}
+	if t.expiringRows {
+		selectors = append(selectors, names(t.others))
 	}
 	if grouped && t.chance(80) || t.chance(10) {
 		c := pick(t.gen, t.columns()...).name

@@ -22,11 +22,11 @@ const (
 // Run compares Partita with a judge, round after round. Rounds may be played
 // concurrently.
 type Run struct {
-	Judge    harness.Server
-	Size     int    // statements in a round
-	Scenario string // if set, the only one to play
-	Trials   int    // replays that shrinking one difference may take
-	Shrink   string // if set, only kinds of difference that hold it are shrunk
+	Judge     harness.Server
+	Size      int      // statements in a round
+	Scenarios []string // if set, the only ones to play
+	Trials    int      // replays that shrinking one difference may take
+	Shrink    string   // if set, only kinds of difference that hold it are shrunk
 	// Report is called with the first difference of each kind, as a transcript.
 	Report func(kind, transcript string)
 
@@ -41,10 +41,11 @@ type Run struct {
 // Round plays the round that a seed stands for.
 func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 	s := scenarios[seed%uint64(len(scenarios))]
-	if r.Scenario != "" {
-		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == r.Scenario })
+	if len(r.Scenarios) > 0 {
+		name := r.Scenarios[seed%uint64(len(r.Scenarios))]
+		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
 		if i < 0 {
-			return fmt.Errorf("there is no scenario %q", r.Scenario)
+			return fmt.Errorf("there is no scenario %q", name)
 		}
 		s = scenarios[i]
 	}
@@ -109,7 +110,11 @@ func (r *Run) count(scenario string, o outcome) (kind string, first bool) {
 		r.withRows++
 	case kind == "":
 	case o.excuse() != "":
-		r.excused[o.excuse()]++
+		reason := o.excuse()
+		if o.want.Err != nil {
+			reason += ": " + gist(o.want)
+		}
+		r.excused[reason]++
 	default:
 		r.differences[kind]++
 		return kind, r.differences[kind] == 1

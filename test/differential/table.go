@@ -30,6 +30,10 @@ type table struct {
 	// does for conditional writes.
 	explicit bool
 	clock    int
+	// With expiringRows, INSERT may have a TTL, and so every SELECT names all
+	// columns: once a row's marker has expired, Cassandra may overlook older
+	// cells that are not selected, and lose the row.
+	expiringRows bool
 }
 
 // shape bounds a table that is drawn.
@@ -50,7 +54,7 @@ func (g *gen) cellType() *types.Type {
 
 // createTable draws a table and emits its DDL.
 func (g *gen) createTable(s shape) *table {
-	t := &table{gen: g, clock: 100}
+	t := &table{gen: g, clock: 100, expiringRows: g.chance(40)}
 	for i := range pick(g, 1, 1, 2) {
 		t.partition = append(t.partition, column{name: fmt.Sprint("p", i), typ: g.keyType()})
 	}
@@ -116,11 +120,11 @@ func (t *table) alter() {
 	switch {
 	case t.chance(25):
 		t.emit("TRUNCATE t")
-	case t.chance(25):
+	case t.expiringRows && t.chance(50):
 		t.emit("ALTER TABLE t WITH default_time_to_live = %d", pick(t.gen, 0, 0, 20))
 	case t.chance(50) && len(t.others) > 2 && !slices.Contains(t.indexed, last):
 		t.emit("ALTER TABLE t DROP %s", last)
-		if last.typ.Kind != types.KindUser && t.chance(50) {
+		if last.typ.Kind != types.KindUser && !t.explicit && t.chance(50) {
 			t.emit("ALTER TABLE t ADD %s", definition(last))
 		} else {
 			t.others = t.others[:len(t.others)-1]

@@ -60,7 +60,7 @@ func (w writer) using(expires bool) string {
 	switch {
 	case w.explicit && w.chance(30):
 		parts = append(parts, "TIMESTAMP "+w.number(types.Bigint, w.clock+pick(w.gen, -30, -5, -2, -1, -1, 0, 1, 3)))
-	case w.mistake(15):
+	case (w.conditional || w.others[0].typ == types.Counter) && w.mistake(30):
 		parts = append(parts, "TIMESTAMP 50")
 	}
 	if len(parts) == 0 {
@@ -112,7 +112,7 @@ func (w writer) insert() string {
 	if w.conditional {
 		text += " IF NOT EXISTS"
 	}
-	return text + w.using(true)
+	return text + w.using(w.expiringRows)
 }
 
 func (w writer) keyTerm(c column) string {

@@ -67,7 +67,7 @@ func TestNewTimeUUIDsRise(t *testing.T) {
 		}
 		previous = v
 	}
-	if got := types.TimeUUIDMillis(types.MaxTimeUUID(-5)); got != -5 {
-		t.Errorf("the time is %d, want -5", got)
+	if got := types.TimeUUIDMillis(types.MaxTimeUUID(-5)); got != -4 {
+		t.Errorf("the time is %d, want -4", got)
 	}
 }

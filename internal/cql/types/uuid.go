@@ -50,8 +50,10 @@ func MaxTimeUUID(millis int64) []byte {
 }
 
 // TimeUUIDMillis returns the time of a timeuuid, in milliseconds since 1970.
+// Like Cassandra, it rounds an earlier time up.
 func TimeUUIDMillis(v []byte) int64 {
-	return int64(uuidTicks(binary.BigEndian.Uint64(v)))/ticksPerMilli - unixTicks/ticksPerMilli
+	micros := int64(uuidTicks(binary.BigEndian.Uint64(v)))/10 - unixTicks/10
+	return micros / 1000
 }
 
 // UUIDVersion returns the version of a UUID that is not empty.
