@@ -1,0 +1,146 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// listAssumptions lists the assumed figures that the design rests on. How a
+// column's values are spread matters only where rows are found or cut by it.
+func (f *finisher) listAssumptions() {
+	note := func(at diag.Span, subject, name string, figure model.Figure, value string) {
+		if figure.Assumed {
+			f.Assumptions = append(f.Assumptions, Assumption{at, subject, name, value})
+		}
+	}
+	spread := f.spreadColumns()
+	for _, e := range f.model.Entities {
+		note(e.Span, e.Name, "rows", e.Rows, count(e.Rows.Value))
+		note(e.Span, e.Name, "rows_per_day", e.RowsPerDay, amount(e.RowsPerDay.Value))
+		for _, c := range e.Columns {
+			if r, _ := c.Reference(); r == nil { // or else it has the size of the parent's key
+				note(c.Span, c.String(), "BYTES", c.Bytes, count(c.Bytes.Value))
+			}
+			if spread[c] {
+				note(c.Span, c.String(), "DISTINCT", c.Distinct, count(c.Distinct.Value))
+				note(c.Span, c.String(), "LARGEST", c.Largest, count(c.Largest.Value))
+			}
+		}
+	}
+	for _, q := range f.model.Queries {
+		if q.Plain == nil {
+			note(q.Span, q.Name, "per_second", q.PerSecond, amount(q.PerSecond.Value))
+		}
+		if q.Width.Assumed {
+			width := count(q.Width.Value)
+			if field, _ := q.Select.Range(); field.Column.IsTime() {
+				width = count(q.Width.Value/model.SecondsPerDay) + "d"
+			}
+			note(q.Span, q.Name, "span", q.Width, width)
+		}
+	}
+}
+
+// spreadColumns returns the columns whose DISTINCT and LARGEST were used.
+func (f *finisher) spreadColumns() map[*model.Column]bool {
+	used := map[*model.Column]bool{}
+	mark := func(root *model.Entity, fields []model.Field) {
+		if room(root, fields) <= 1 {
+			return
+		}
+		for _, field := range fields {
+			used[field.Column] = true
+			for _, r := range field.Path.References() {
+				for _, c := range r.Columns {
+					used[c] = true
+				}
+			}
+		}
+	}
+	for _, t := range f.Layout.Tables {
+		if t.Entity != nil {
+			mark(t.Entity, valueFields(t.Partition))
+		}
+	}
+	for _, q := range f.queries {
+		var fields []model.Field
+		for _, p := range q.Select.Where {
+			if !p.Op.IsRange() {
+				fields = append(fields, p.Field)
+			}
+		}
+		mark(q.Select.Root, fields)
+	}
+	return used
+}
+
+// largeFanOut is the most rows that one write may touch without a warning.
+const largeFanOut = 100_000
+
+// warn notes what is left wrong with the best design there is.
+func (f *finisher) warn() {
+	for _, t := range f.Tables {
+		if t.Largest.Exceeds(Limits) {
+			f.warnOversize(t)
+		}
+	}
+	for _, q := range f.queries {
+		f.warnRead(q)
+	}
+	for _, q := range f.Queries {
+		if w := q.Writing; w != nil && w.LargestFanOut > largeFanOut {
+			f.warnf(q, "one call of %s may rewrite %s rows that copy what it changes", q.Name, count(w.LargestFanOut)).
+				Hintf("It will be slow. If that matters, pin the queries that join %s with layout = 'lookup'.", w.Entity.Name)
+		}
+	}
+	slices.SortStableFunc(f.Warnings, func(a, b *diag.Error) int { return a.Span.Start - b.Span.Start })
+}
+
+func (f *finisher) warnf(at diag.Node, format string, args ...any) *diag.Error {
+	e := diag.Invalidf(format, args...).At(at)
+	f.Warnings = append(f.Warnings, e)
+	return e
+}
+
+func (f *finisher) warnOversize(t *Table) {
+	var at diag.Node = t.Entity
+	if len(t.Queries) > 0 {
+		at = t.Queries[0]
+	}
+	e := f.warnf(at, "the largest partition of %s will hold %s, which is past the limits", t.Name, describeSize(t.Largest))
+	switch {
+	case t.Largest.Rows <= 1:
+		e.Hintf("One row is too large. Keep its large values elsewhere, or cut them into rows of another entity.")
+	case t.Role != layout.Support && f.shapeOf(t.Table).isPinned():
+		e.Hintf("Its buckets are pinned. Remove the pin, and Partita chooses enough.")
+	default:
+		e.Hintf("Buckets cannot cut it far enough. Restrict the query by one more column, or let rows expire.")
+	}
+}
+
+func (f *finisher) warnRead(q *query) {
+	plan := f.Layout.Plans[q.Query]
+	e := q.effortOf(plan)
+	if !q.obeysLayoutPin(q.chosen) {
+		f.warnf(q, "%s is not answered as its layout pin asks", q.Name).
+			Hintf("It finds its row by the key, so there is nothing to look up. Remove the pin.")
+	}
+	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows {
+		f.warnf(q, "%s reads all %s rows of %s", q.Name, count(q.root.rows), q.root.Name).
+			Hintf("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
+	}
+	if e.worstRows <= smallRows {
+		return
+	}
+	if plan.Sort {
+		f.warnf(q, "%s may sort %s rows in memory for each page", q.Name, count(e.worstRows)).
+			Hintf("No key can give its order. Store the column that it sorts by in %s itself.", q.root.Name)
+	} else if len(plan.Filters) > 0 {
+		filtered := q.Select.Where[plan.Filters[0]]
+		f.warnf(filtered, "%s may read %s rows to filter them by %s", q.Name, count(e.worstRows), filtered.Field.Column.Name).
+			Hintf("A key serves one CONTAINS, and one range or order. Sort by the column of the range, or add an equality.")
+	}
+}

@@ -1,0 +1,327 @@
+package design
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// smallRows is the most rows that a query may have to filter, sort in memory or
+// follow with a read each, when some table could spare it that.
+const smallRows = 1000
+
+// query is a SELECT on entities, with the ways to answer it.
+type query struct {
+	*selection
+	root    *entity
+	own     []*shape // the shapes made for it
+	options []*option
+	refused []*option // each with its objection
+	floor   float64   // the least that its reads can cost, a second
+	chosen  *option
+}
+
+// option is one way to answer a query.
+type option struct {
+	query *query
+	plan  *layout.Plan
+	uses  []*use // beside the plan's reads
+	// carries are the ancestors' fields that source rows must hold for it.
+	carries   []carry
+	fetches   load    // of one call
+	floor     float64 // the least that its reads can cost, a second
+	objection string
+}
+
+// use is an option's read of one shape.
+type use struct {
+	option *option
+	shape  *shape
+	at     model.Path
+	fields []int // that the shape must hold, as indexes in its entity's fields
+	demand demand
+}
+
+type carry struct {
+	entity *entity
+	field  int
+}
+
+// proposal is a shape to read, with the regular fields that it should hold.
+type proposal struct {
+	shape  *shape
+	at     model.Path
+	fields []model.Field
+}
+
+func isOwn(f model.Field) bool      { return f.Path.IsRoot() }
+func isCopyable(f model.Field) bool { return !f.Path.Cyclic() }
+
+// shapePins returns the pins that set a query's shapes apart. A lookup that is
+// pinned gets shapes to itself, or another query's columns would make it a copy.
+func (q *query) shapePins() model.Pins {
+	pins := q.Pins
+	if pins.Layout != model.PinLookup || len(q.Select.Joins) > 0 {
+		pins.Layout = ""
+	}
+	return pins
+}
+
+// proposeKeys makes the shapes that suit the query alone: keyed by all that it
+// names and, to spare copying, by the root's columns only.
+func (q *query) proposeKeys() {
+	for _, key := range termsOf(q.Select, isCopyable).keys() {
+		q.own = appendNew(q.own, q.root.shapes(key, q.shapePins())...)
+	}
+	if local := termsOf(q.Select, isOwn); len(local.equal)+len(local.listed) > 0 {
+		for _, key := range local.keys() {
+			q.root.shapes(key, q.shapePins())
+		}
+	}
+}
+
+// proposeSharedKeys makes shapes that suit the query and a wider one together.
+func (q *query) proposeSharedKeys() {
+	for _, other := range q.root.queries {
+		for _, mine := range q.own {
+			if key, ok := q.root.coarsened(mine.key, other.own[0].key.Partition); ok {
+				q.root.shapes(key, q.shapePins())
+			}
+		}
+	}
+}
+
+// proposeOptions finds every way to answer the query from the shapes there are.
+// Its own come first, and the first option is one that any design can include.
+func (q *query) proposeOptions(descents [][]proposal) {
+	for _, s := range appendNew(slices.Clone(q.own), q.root.candidates...) {
+		if !q.admits(s) || layout.Answer(q.Select, layout.Access{Table: s.probe(nil)}) == nil {
+			continue
+		}
+		for _, fields := range q.holdings(s) {
+			q.consider(proposal{shape: s, fields: fields})
+		}
+	}
+	if q.Pins.Period == "" && q.Pins.Hash == 0 {
+		for _, reads := range descents {
+			q.consider(reads...)
+		}
+	}
+	if pinned := filter(q.options, q.obeysLayoutPin); slices.ContainsFunc(pinned, (*option).isAlwaysOpen) {
+		q.options = pinned
+	}
+	i := slices.IndexFunc(q.options, (*option).isAlwaysOpen)
+	q.options[0], q.options[i] = q.options[i], q.options[0]
+	q.floor = q.options[0].floor
+	for _, o := range q.options {
+		q.floor = min(q.floor, o.floor)
+	}
+}
+
+// admits reports whether the query's pins and the shape's agree.
+func (q *query) admits(s *shape) bool {
+	pins := q.shapePins()
+	if (pins.Period != "" || pins.Hash > 0) && (s.pins.Period != pins.Period || s.pins.Hash != pins.Hash) {
+		return false
+	}
+	return s.isSource() || s.pins.Layout == pins.Layout
+}
+
+func (q *query) obeysLayoutPin(o *option) bool {
+	switch {
+	case q.Pins.Layout == model.PinCopy:
+		return len(o.uses) == 1 && len(o.plan.Fetches) == 0
+	case q.Pins.Layout != model.PinLookup:
+		return true
+	case len(q.Select.Joins) == 0:
+		return len(o.plan.Fetches) > 0
+	}
+	return (o.fetchesAncestor() || len(o.uses) > 1) && !o.copiesAncestors()
+}
+
+// copiesAncestors reports whether the option needs an ancestor's field outside
+// a key.
+func (o *option) copiesAncestors() bool {
+	return slices.ContainsFunc(o.uses, func(u *use) bool {
+		return slices.ContainsFunc(u.fields, func(i int) bool { return !isOwn(u.shape.entity.fields[i]) })
+	})
+}
+
+// isAlwaysOpen reports whether the option leaves each entity its plain source.
+func (o *option) isAlwaysOpen() bool {
+	return !slices.ContainsFunc(o.uses, func(u *use) bool { return u.shape.isSource() && u.shape != u.shape.entity.plainSource })
+}
+
+// holdings returns the sets of fields that a shape might hold for the query:
+// the root's with those of each choice of ancestors, or none at all.
+func (q *query) holdings(s *shape) [][]model.Field {
+	var sets [][]model.Field
+	if s.pins.Layout != model.PinLookup {
+		for _, copied := range copyChoices(q.Select.Joins) {
+			sets = append(sets, q.needs(s, copied))
+		}
+	}
+	if !s.isSource() {
+		sets = append(sets, nil)
+	}
+	return sets
+}
+
+// copyChoices returns the sets of ancestors that are worth copying, starting
+// with all that can be. Each set holds the prefixes of its paths. Past a few
+// joins, it returns only those that leave out one branch, and none.
+func copyChoices(joins []model.Path) [][]model.Path {
+	const allSubsetsUpTo = 3
+	all := filter(joins, func(p model.Path) bool { return !p.Cyclic() })
+	choices := [][]model.Path{all}
+	for _, dropped := range all {
+		from := choices
+		if len(all) > allSubsetsUpTo {
+			from = choices[:1]
+		}
+		for _, choice := range from {
+			kept := filter(choice, func(p model.Path) bool { return !hasPrefix(p, dropped) })
+			if !slices.ContainsFunc(choices, func(c []model.Path) bool { return slices.Equal(c, kept) }) {
+				choices = append(choices, kept)
+			}
+		}
+	}
+	if len(all) > allSubsetsUpTo {
+		choices = append(choices, nil)
+	}
+	return choices
+}
+
+func hasPrefix(p, prefix model.Path) bool {
+	for p != prefix && !p.IsRoot() {
+		p, _ = p.Last()
+	}
+	return p == prefix
+}
+
+// needs returns what a shape of the root must hold so that only the ancestors
+// that are not copied have to be fetched.
+func (q *query) needs(s *shape, copied []model.Path) []model.Field {
+	fields := slices.Clone(q.Select.Outputs)
+	for _, p := range q.Select.Where {
+		if !slices.Contains(s.key.Partition, keyColumn(p)) {
+			fields = appendNew(fields, p.Field)
+		}
+	}
+	fields = appendNew(fields, q.Select.SortFields()...)
+	fields = appendNew(fields, q.Select.GroupBy...)
+	for _, p := range q.Select.Joins {
+		if !slices.Contains(copied, p) {
+			fields = appendNew(fields, p.ForeignKey()...)
+		} else if !slices.Contains(s.key.Required(), p) {
+			fields = append(fields, model.Field{Path: p})
+		}
+	}
+	return filter(fields, func(f model.Field) bool {
+		return (isOwn(f) || slices.Contains(copied, f.Path)) && !s.has(f)
+	})
+}
+
+// has reports whether the shape holds a field whoever uses it.
+func (s *shape) has(f model.Field) bool { return s.isSource() && isOwn(f) || s.key.Find(f) != nil }
+
+// consider adds the option that makes the proposed reads, if they answer the
+// query and no option already makes them.
+func (q *query) consider(reads ...proposal) {
+	o := &option{query: q}
+	tables := make([]layout.Access, len(reads))
+	for i, r := range reads {
+		tables[i] = layout.Access{Table: r.shape.probe(r.fields), At: r.at}
+		u := &use{option: o, shape: r.shape, at: r.at}
+		for _, f := range r.fields {
+			u.fields = append(u.fields, r.shape.entity.fieldIndex(f))
+		}
+		o.uses = append(o.uses, u)
+	}
+	if o.plan = layout.Answer(q.Select, tables...); o.plan == nil || slices.ContainsFunc(q.options, o.sameUses) {
+		return
+	}
+	e := q.effortOf(o.plan)
+	if o.objection = q.objection(o, e); o.objection != "" {
+		q.refused = append(q.refused, o)
+		return
+	}
+	o.fetches, o.floor = e.fetches, q.PerSecond.Value*e.fetches.cost
+	for i, u := range o.uses {
+		u.demand = e.demands[i]
+		w := u.shape.bare
+		for _, c := range layout.Values(filter(reads[i].fields, func(f model.Field) bool { return f.Column != nil })...) {
+			w = w.with(c)
+		}
+		o.floor += q.PerSecond.Value * u.demand.load(w, u.shape.fit(w, layout.Plain)).cost
+		for _, c := range tables[i].Table.All() {
+			o.carry(u.shape.entity, c.Field)
+		}
+	}
+	q.options = append(q.options, o)
+}
+
+func (o *option) sameUses(other *option) bool {
+	return slices.EqualFunc(o.uses, other.uses, func(a, b *use) bool { return a.shape == b.shape && sameSet(a.fields, b.fields) })
+}
+
+// carry records that each entity along a field's path must hold the field, and
+// follow the path.
+func (o *option) carry(e *entity, f model.Field) {
+	for !f.Path.IsRoot() {
+		o.carries = appendNew(o.carries, carry{e, e.fieldIndex(f)})
+		for p := f.Path; !p.IsRoot(); p, _ = p.Last() {
+			o.carries = appendNew(o.carries, carry{e, e.fieldIndex(model.Field{Path: p})})
+		}
+		var first *model.Reference
+		first, f.Path = layout.SplitPath(f.Path)
+		e = e.parents[first.Index].parent
+	}
+}
+
+// objection says why an option is unsafe whatever its mean cost, or returns "".
+// The query's own shapes do all that a key can, so they are refused only for a
+// sort that another of them avoids.
+func (q *query) objection(o *option, e effort) string {
+	last := o.uses[len(o.uses)-1].shape
+	if len(o.uses) == 1 && slices.Contains(q.own, last) && (!o.plan.Sort || sameKey(last, q.own[0])) {
+		return sourceObjection(last)
+	}
+	work, rows := "", e.worstRows
+	switch {
+	case o.plan.Sort:
+		work = "sort %s rows in memory for each page"
+	case len(o.plan.Filters) > 0:
+		work = "filter %s rows"
+	}
+	if len(o.uses) > 1 && (work == "" || e.worstSlices > rows) {
+		work, rows = "make %s reads", e.worstSlices
+	}
+	unavoidable := len(o.uses) > 1 && slices.ContainsFunc(q.Select.Where, func(p model.Predicate) bool { return !isCopyable(p.Field) })
+	switch {
+	case work == "" || unavoidable && !o.plan.Sort:
+	case rows > smallRows:
+		return "It might have to " + fmt.Sprintf(work, count(rows)) + "."
+	case !e.stated:
+		return "It would " + fmt.Sprintf(work, "some") + ", and the model has no figures to show that they are few."
+	}
+	if last.spread.heat(q.PerSecond.Value, hotRequests) > 1 && last.spread.rows.worst > q.own[0].spread.rows.worst {
+		return "Its reads would gather on one hot partition."
+	}
+	return sourceObjection(last)
+}
+
+func sameKey(a, b *shape) bool {
+	return sameSet(a.key.Partition, b.key.Partition) && slices.Equal(a.key.Clustering, b.key.Clustering)
+}
+
+// sourceObjection keeps a long list from becoming an entity's source, where
+// every read and write by key would meet in a few partitions.
+func sourceObjection(s *shape) string {
+	if s.isSource() && len(s.key.Partition) == 0 && s.spread.total > smallRows {
+		return fmt.Sprintf("All %s rows of %s would have one partition key as their home.", count(s.spread.total), s.entity.Name)
+	}
+	return ""
+}

@@ -1,0 +1,221 @@
+package design
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// The most alternatives listed for a query: those that cost more, and those that
+// were ruled out.
+const (
+	mostDearer   = 3
+	mostRuledOut = 2
+)
+
+// trial is what a design would be with one query answered another way.
+type trial struct {
+	*option
+	extra    float64 // cost, a second
+	requests float64 // of one call
+	added    bool    // it needs a table that the design would not otherwise have
+}
+
+// rejections tries each of a query's other options in the finished design, and
+// describes the best of each kind.
+func (s *search) rejections(q *query) []Rejection {
+	chosen, cost := q.chosen, s.cost()
+	var trials []trial
+	var ruledOut []Rejection
+	q.choose(nil)
+	for _, o := range q.options {
+		if o == chosen || !o.isOpen() || o.uses[0].shape.duplicates(chosen.uses[0].shape) {
+			continue
+		}
+		t := trial{option: o, added: o.addsTable()}
+		q.choose(o)
+		t.extra, t.requests = s.cost()-cost, o.requests()
+		q.choose(nil)
+		trials = append(trials, t)
+	}
+	for _, o := range q.refused {
+		r := Rejection{o.describe(), o.objection}
+		if (!o.addsTable() || len(o.uses) > 1) && !slices.ContainsFunc(ruledOut, func(other Rejection) bool { return other.Why == r.Why }) {
+			ruledOut = append(ruledOut, r)
+		}
+	}
+	q.choose(chosen)
+
+	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.extra, b.extra) })
+	var dearer []Rejection
+	var kinds []trialKind
+	for _, t := range trials {
+		if kind := t.kind(); !slices.Contains(kinds, kind) && len(dearer) < mostDearer {
+			kinds, dearer = append(kinds, kind), append(dearer, Rejection{t.describe(), t.verdict(cost)})
+		}
+	}
+	return append(dearer, ruledOut[:min(len(ruledOut), mostRuledOut)]...)
+}
+
+// duplicates reports whether s would be a second table keyed just as the source
+// that a query reads, which no reader would think of.
+func (s *shape) duplicates(chosen *shape) bool {
+	return chosen.isSource() && s != chosen && sameKey(s, chosen)
+}
+
+func (o *option) addsTable() bool {
+	return slices.ContainsFunc(o.uses, func(u *use) bool { return len(u.shape.uses) == 0 && u.shape != u.shape.entity.home() })
+}
+
+// requests returns those of one call, in the design so far.
+func (o *option) requests() float64 {
+	total := o.fetches.requests
+	for _, u := range o.uses {
+		total += u.demand.load(u.shape.width, u.shape.buckets).requests
+	}
+	return total
+}
+
+type trialKind struct{ added, descends, fetchesRow, fetchesAncestor bool }
+
+func (t trial) kind() trialKind {
+	return trialKind{t.added, len(t.uses) > 1, t.uses[len(t.uses)-1].fetchesRow(), t.fetchesAncestor()}
+}
+
+func (o *option) fetchesAncestor() bool {
+	return slices.ContainsFunc(o.plan.Fetches, func(f layout.Fetch) bool { return !f.At.IsRoot() })
+}
+
+func (t trial) verdict(total float64) string {
+	call := fmt.Sprintf("A call would take %s", plural(t.requests, "request"))
+	readsMore := t.floor > t.query.chosen.floor*1.01
+	switch rise := t.extra / total; {
+	case rise < 0.001:
+		return call + ", and the workload would cost about the same."
+	case readsMore:
+		return fmt.Sprintf("%s, and its dearer reads would add %s.", call, cpu(t.extra))
+	}
+	return fmt.Sprintf("%s, but writing and keeping the data would add %s.", call, cpu(t.extra))
+}
+
+// describe names an option by the tables that it reads and the work they leave.
+func (o *option) describe() string {
+	var tables, work []string
+	for _, u := range o.uses {
+		tables = append(tables, u.describe())
+	}
+	if len(o.plan.Filters) > 0 {
+		work = append(work, "filtered")
+	}
+	if o.plan.Sort {
+		work = append(work, "sorted in memory")
+	}
+	var fetched []string
+	for _, f := range o.plan.Fetches {
+		fetched = appendNew(fetched, layout.EntityAt(o.query.Select.Root, f.At).Name)
+	}
+	if len(fetched) > 0 {
+		work = append(work, "with rows fetched from "+list(fetched))
+	} else if o.copiesAncestors() {
+		work = append(work, "with the joined columns copied in")
+	}
+	text := strings.Join(tables, ", then for each row ")
+	if len(work) > 0 {
+		text += ", " + list(work)
+	}
+	return text
+}
+
+func (u *use) describe() string {
+	s := u.shape
+	if s.name != "" {
+		return s.name
+	}
+	kind := "a copy of"
+	if s.isSource() {
+		kind = "the source of"
+	} else if u.fetchesRow() {
+		kind = "a lookup table of"
+	}
+	if len(s.key.Partition) == 0 {
+		return fmt.Sprintf("%s %s as one list", kind, s.entity.Name)
+	}
+	return fmt.Sprintf("%s %s partitioned by (%s)", kind, s.entity.Name, strings.Join(columnNames(s.key.Partition), ", "))
+}
+
+func columnNames(columns []layout.Column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		if names[i] = c.Field.Column.Name; !isOwn(c.Field) {
+			names[i] = c.Field.String()
+		}
+	}
+	return names
+}
+
+func whyBuckets(s spread, w width, b buckets, pinned bool) string {
+	uncut := buckets{hash: 1}
+	largest := func(b buckets) Size { return w.size(s.cut(b).worst) }
+	switch {
+	case b == uncut:
+		return ""
+	case pinned:
+		return "A query pins its buckets. Without them the largest partition would hold " + describeSize(largest(uncut)) + "."
+	}
+	var why []string
+	if largest(uncut).Exceeds(Limits) {
+		why = append(why, "Without buckets the largest partition would hold "+describeSize(largest(uncut))+".")
+	}
+	if i := slices.Index(model.Periods, b.period); i > 0 {
+		longer := model.Periods[i-1]
+		why = append(why, fmt.Sprintf("A %s of it would hold %s.", longer, describeSize(largest(buckets{longer, 1}))))
+	}
+	switch {
+	case b.hash > s.fit(w, 0).hash:
+		why = append(why, fmt.Sprintf("Its busiest key takes too many writes for one partition, so they are spread over %d.", b.hash))
+	case b.hash > 1 && !largest(b).Exceeds(Limits):
+		why = append(why, fmt.Sprintf("%d hash buckets are the fewest that keep the limits.", b.hash))
+	}
+	return strings.Join(why, " ")
+}
+
+// describeSize gives the rows of a partition, and any other measure that is past
+// its limit.
+func describeSize(s Size) string {
+	parts := []string{plural(s.Rows, "row")}
+	if s.Cells > Limits.Cells && s.Cells != s.Rows {
+		parts = append(parts, plural(s.Cells, "cell"))
+	}
+	if s.Bytes > Limits.Bytes {
+		parts = append(parts, count(s.Bytes/1e6)+" MB")
+	}
+	return list(parts)
+}
+
+// whyPath gives the first reason that a write needs its path.
+func (e *entity) whyPath(c *change) string {
+	switch c.pathOf(e.path) {
+	case layout.Plain:
+		return "The row can never move and no rule needs it read, so it is written blind."
+	case layout.Generated:
+		return "The key is new, so no other writer can know the row yet."
+	case layout.Versioned:
+	}
+	if len(e.Uniques) > 0 {
+		return "A UNIQUE value must be claimed before the row can have it."
+	}
+	if i := slices.IndexFunc(e.parents, (*link).isFollowed); i >= 0 {
+		return fmt.Sprintf("The row copies from %s, and must not miss a change there.", e.parents[i].parent.Name)
+	}
+	if i := slices.IndexFunc(e.copies, func(s *shape) bool { return s.key.Moves() }); i >= 0 {
+		return fmt.Sprintf("The row's place in %s depends on its values, so racing writers must take turns.", e.copies[i].name)
+	}
+	if i := slices.IndexFunc(e.children, (*link).isFollowed); i >= 0 {
+		return fmt.Sprintf("Rows of %s copy from it, and must see its changes in order.", e.children[i].child.Name)
+	}
+	return "A rule, a condition or a new value depends on the row as it was."
+}

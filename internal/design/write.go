@@ -1,0 +1,151 @@
+package design
+
+import (
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// This file counts the requests of the store's three write paths, step by step,
+// for a write that meets no other.
+
+// keyBytes is the size allowed for a row that holds little but a key: an intent,
+// a claim, a link or a directory entry.
+const keyBytes = 50
+
+var (
+	smallRead  = reading(1, 1, 1, keyBytes)
+	smallWrite = writing(keyBytes)
+)
+
+// tally adds up a write's steps, and keeps their names if asked to.
+type tally struct {
+	load
+	naming bool
+	steps  []Step
+}
+
+func (t *tally) add(what string, l load) {
+	t.load = t.plus(l)
+	if t.naming && l.requests > 0 {
+		t.steps = append(t.steps, Step{what, l.requests})
+	}
+}
+
+// rewrite is what one write of a row does to the tables beside its source.
+type rewrite struct {
+	copies, leftBehind, directories load
+	bytes                           float64
+}
+
+func (e *entity) rewriteOf(change int) rewrite {
+	var r rewrite
+	deletes := e.changes[change].at.IsRoot() && e.changes[change].operation.kind == model.Delete
+	if e.home().buckets.period != "" && !deletes {
+		r.directories = smallWrite
+	}
+	for _, s := range e.copies {
+		n := s.rowsPerRow()
+		if deletes {
+			r.leftBehind = r.leftBehind.plus(smallWrite.times(n))
+			continue
+		}
+		r.copies = r.copies.plus(writing(s.width.written()).times(n))
+		r.bytes += s.width.written() * n
+		if s.moves[change] {
+			r.leftBehind = r.leftBehind.plus(smallWrite.times(n))
+		}
+		if s.buckets.period != "" {
+			r.directories = r.directories.plus(smallWrite.times(n))
+		}
+	}
+	return r
+}
+
+func (t *tally) addRewrite(r rewrite) {
+	t.add("list the time buckets in their directories", r.directories)
+	t.add("write the copies", r.copies)
+	t.add("delete the old copies", r.leftBehind)
+}
+
+// commit tallies the writing of one row by one of the entity's changes. The
+// touches that this sets off are changes of the entities that they rewrite.
+func (e *entity) commit(t *tally, change int) {
+	c, r := &e.changes[change], e.rewriteOf(change)
+	rowBytes := e.home().width.written()
+	switch c.pathOf(e.path) {
+	case layout.Versioned:
+		e.commitVersioned(t, c, r, rowBytes)
+	case layout.Generated:
+		commitJournaled(t, r, rowBytes)
+	case layout.Plain:
+		all := writing(rowBytes).plus(r.copies).plus(r.leftBehind).plus(r.directories)
+		if all.requests > 1 && rowBytes+r.bytes < batchBytes {
+			t.add("write every table in one logged batch", batched(all, rowBytes+r.bytes))
+		} else {
+			commitJournaled(t, r, rowBytes)
+		}
+	}
+}
+
+func commitJournaled(t *tally, r rewrite, rowBytes float64) {
+	if r.copies.requests+r.leftBehind.requests+r.directories.requests == 0 {
+		t.add("write the row", writing(rowBytes))
+		return
+	}
+	t.add("journal the row", writing(rowBytes))
+	t.add("write the source row", writing(rowBytes))
+	t.addRewrite(r)
+	t.add("delete the journal entry", smallWrite)
+}
+
+// bonds counts the parents and unique values that a write takes up and leaves.
+type bonds struct{ linked, unlinked, claimed, freed float64 }
+
+func (e *entity) bondsOf(c *change) (b bonds, parentReads load) {
+	op, own := c.operation, c.at.IsRoot()
+	deletes := own && op.kind == model.Delete
+	for _, l := range e.parents {
+		if !l.isFollowed() {
+			continue
+		}
+		moved := own && overlap(l.Columns, op.sets)
+		linked := moved || own && subset(l.Columns, op.gives)
+		b.linked += float64(bit(linked))
+		b.unlinked += float64(bit(moved || deletes))
+		if linked || !own {
+			parentReads = parentReads.plus(smallRead)
+		}
+	}
+	for _, u := range e.Uniques {
+		moved := own && overlap(u.Columns, op.sets)
+		b.claimed += float64(bit(moved || own && subset(u.Columns, op.gives)))
+		b.freed += float64(bit(moved || deletes))
+	}
+	return b, parentReads
+}
+
+func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float64) {
+	b, parentReads := e.bondsOf(c)
+	creates := c.at.IsRoot() && c.operation.kind == model.Insert
+
+	t.add("read the source row", reading(1, 1, 1, rowBytes))
+	t.add("journal an intent", smallWrite)
+	if !creates {
+		t.add("see whether the row's last write finished", smallRead)
+	}
+	t.add("link to new parents", smallWrite.times(b.linked))
+	t.add("read parents", parentReads)
+	t.add("claim unique values", comparingAndSetting(keyBytes).times(b.claimed))
+	t.add("compare-and-set the source row", comparingAndSetting(rowBytes))
+	t.addRewrite(r)
+	if creates {
+		var waiting load
+		for _, l := range e.children {
+			waiting = waiting.plus(smallRead.times(float64(l.buckets * bit(l.isFollowed()))))
+		}
+		t.add("look for children that came first", waiting)
+	}
+	t.add("delete old links", smallWrite.times(b.unlinked))
+	t.add("free old claims", comparingAndSetting(keyBytes).times(b.freed))
+	t.add("delete the intent", smallWrite)
+}
