@@ -104,6 +104,8 @@ func (e *entity) listChanges() {
 	}
 }
 
+func (c *change) creates() bool { return c.at.IsRoot() && c.operation.kind == model.Insert }
+
 // affects reports whether the change can alter a field of a row that exists.
 func (c *change) affects(f model.Field) bool {
 	switch {

@@ -26,9 +26,15 @@ const (
 	pointRead   = cpuRequest + readReplicas*(cpuPartition+cpuRow)
 	tableCharge = pointRead / 5    // a second, for each table
 	byteCharge  = pointRead / 10e9 // a second, for each stored byte
+	// copyMargin is what a copy must save its busiest reader, as a share of the
+	// least that it can cost. Without it, a busy query would get a table of its own
+	// to spare it a few bytes a row.
+	copyMargin = 0.25
 
 	// pageRows is the page size of most drivers.
 	pageRows = 5000
+	// fetchRows is the most rows whose fetches the store gathers and makes together.
+	fetchRows = 500
 	// batchBytes is the size at which Cassandra refuses a batch.
 	batchBytes = 50 << 10
 )

@@ -191,8 +191,13 @@ func (s *shape) currentCost() float64 {
 		s.width = s.currentWidth()
 		s.buckets = s.fit(s.width, s.entity.path)
 		s.readCost = 0
+		var busiest float64
 		for _, u := range s.uses {
 			s.readCost += u.option.query.PerSecond.Value * u.demand.load(s.width, s.buckets).cost
+			busiest = max(busiest, u.option.query.floor)
+		}
+		if !s.isSource() {
+			s.readCost += copyMargin * busiest
 		}
 	}
 	return s.readCost + tableCharge + byteCharge*s.spread.total*s.width.written()

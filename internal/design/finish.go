@@ -88,9 +88,13 @@ func (f *finisher) measure(t *layout.Table) *Table {
 	return sized
 }
 
+func (f *finisher) effortOf(q *query) effort {
+	return q.effortOf(f.Layout.Plans[q.Query], func(e *model.Entity) bool { return f.Layout.Source(e).FetchedInBatches() })
+}
+
 func (f *finisher) addRead(q *query, rejected []Rejection) {
 	plan := f.Layout.Plans[q.Query]
-	e := q.effortOf(plan)
+	e := f.effortOf(q)
 	total := e.fetches
 	for i, r := range plan.Reads {
 		s := f.shapeOf(r.Table)

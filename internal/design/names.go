@@ -72,12 +72,15 @@ func (s *shape) word(c layout.Column) string {
 	if c.Kind != layout.Value {
 		return singular(name)
 	}
-	if r, key := column.Reference(); r != nil && name != key.Name || name != "id" && strings.HasSuffix(name, "_id") {
-		name = strings.TrimSuffix(name, "_id")
+	if r, _ := column.Reference(); r != nil && len(r.Columns) == 1 {
+		name = strings.TrimSuffix(name, "_"+r.Parent.Key[0].Name)
 	}
-	vague := slices.Contains([]string{"name", "title", "code"}, name) || s.entity.Column(column.Name) != nil
+	name = strings.TrimSuffix(name, "_id")
+	vague := strings.HasSuffix(name, "name") || name == "title" || name == "code" || s.entity.Column(column.Name) != nil
 	if refs := c.Field.Path.References(); len(refs) > 0 && vague {
-		return role(refs[len(refs)-1]) + "_" + name
+		if owner := role(refs[len(refs)-1]); !strings.HasPrefix(name, owner) {
+			return owner + "_" + name
+		}
 	}
 	return name
 }

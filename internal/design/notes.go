@@ -77,8 +77,11 @@ func (f *finisher) spreadColumns() map[*model.Column]bool {
 	return used
 }
 
-// largeFanOut is the most rows that one write may touch without a warning.
-const largeFanOut = 100_000
+// Past these, a design comes with a warning.
+const (
+	largeFanOut = 100_000 // rows that one write touches
+	busyScan    = 10_000  // rows a second, read by a query with no WHERE
+)
 
 // warn notes what is left wrong with the best design there is.
 func (f *finisher) warn() {
@@ -123,12 +126,12 @@ func (f *finisher) warnOversize(t *Table) {
 
 func (f *finisher) warnRead(q *query) {
 	plan := f.Layout.Plans[q.Query]
-	e := q.effortOf(plan)
+	e := f.effortOf(q)
 	if !q.obeysLayoutPin(q.chosen) {
 		f.warnf(q, "%s is not answered as its layout pin asks", q.Name).
 			Hintf("It finds its row by the key, so there is nothing to look up. Remove the pin.")
 	}
-	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows {
+	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows && q.root.rows*q.PerSecond.Value > busyScan {
 		f.warnf(q, "%s reads all %s rows of %s", q.Name, count(q.root.rows), q.root.Name).
 			Hintf("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
 	}

@@ -157,7 +157,9 @@ type effort struct {
 	stated                 bool // those two rest on the model's own figures
 }
 
-func (s *selection) effortOf(p *layout.Plan) effort {
+// effortOf estimates a plan, given which entities' rows can be fetched several to
+// a request.
+func (s *selection) effortOf(p *layout.Plan, inBatches func(*model.Entity) bool) effort {
 	e := effort{stated: true}
 	wanted := s.wanted
 	if p.Sort {
@@ -187,7 +189,7 @@ func (s *selection) effortOf(p *layout.Plan) effort {
 		}
 	}
 	for _, f := range p.Fetches {
-		e.fetches = e.fetches.plus(fetching(layout.EntityAt(s.Select.Root, f.At), max(1, calls*wanted)))
+		e.fetches = e.fetches.plus(s.fetching(f.At, max(1, calls*wanted), inBatches))
 	}
 	return e
 }
@@ -247,16 +249,29 @@ func (s *selection) demandOf(r *layout.Read) (d demand, worst float64) {
 	return d, within.worst
 }
 
-// fetching returns the work of fetching an entity's row for each of so many
-// rows. Rows that have one parent share a fetch.
-func fetching(e *model.Entity, rows float64) load {
-	pages := math.Ceil(rows / pageRows)
-	keys := min(rows/pages, totalRows(e))
+// fetching returns the work of fetching the row at a path for each of so many
+// rows. Those of one batch that have the same ancestor share a fetch.
+func (s *selection) fetching(at model.Path, rows float64, inBatches func(*model.Entity) bool) load {
+	e := layout.EntityAt(s.Select.Root, at)
+	batches := math.Ceil(rows / fetchRows)
+	keys := rows / batches
+	if !at.IsRoot() {
+		keys = min(keys, s.ancestors(at))
+	}
 	requests := keys
-	if len(e.Key) == 1 {
+	if inBatches(e) {
 		requests = math.Ceil(keys/layout.FetchBatch - 1e-9)
 	}
-	return reading(requests, keys, keys, ownWidth(e).rowBytes()).times(pages)
+	return reading(requests, keys, keys, ownWidth(e).rowBytes()).times(batches)
+}
+
+// ancestors returns how many rows at a path can be behind one answer.
+func (s *selection) ancestors(at model.Path) float64 {
+	e, fixed := layout.EntityAt(s.Select.Root, at), s.Select.Fixed()
+	known := filter(e.Columns, func(c *model.Column) bool {
+		return model.Determines(fixed, s.Select.Root, model.FieldOf(at, c))
+	})
+	return rowsSharing(e, layout.Values(model.Fields(known)...)).mean
 }
 
 // ownWidth returns the width of a table with just an entity's own columns.

@@ -20,15 +20,17 @@ const (
 // trial is what a design would be with one query answered another way.
 type trial struct {
 	*option
-	extra    float64 // cost, a second
-	requests float64 // of one call
-	added    bool    // it needs a table that the design would not otherwise have
+	extra     float64 // cost, a second
+	call      load
+	readsMore bool // a call costs more than it does in the design
+	added     bool // it needs a table that the design would not otherwise have
 }
 
 // rejections tries each of a query's other options in the finished design, and
 // describes the best of each kind.
 func (s *search) rejections(q *query) []Rejection {
 	chosen, cost := q.chosen, s.cost()
+	callCost := chosen.call().cost
 	var trials []trial
 	var ruledOut []Rejection
 	q.choose(nil)
@@ -38,7 +40,9 @@ func (s *search) rejections(q *query) []Rejection {
 		}
 		t := trial{option: o, added: o.addsTable()}
 		q.choose(o)
-		t.extra, t.requests = s.cost()-cost, o.requests()
+		t.extra = s.cost() - cost
+		t.call = o.call()
+		t.readsMore = t.call.cost > callCost*1.01
 		q.choose(nil)
 		trials = append(trials, t)
 	}
@@ -55,7 +59,7 @@ func (s *search) rejections(q *query) []Rejection {
 	var kinds []trialKind
 	for _, t := range trials {
 		if kind := t.kind(); !slices.Contains(kinds, kind) && len(dearer) < mostDearer {
-			kinds, dearer = append(kinds, kind), append(dearer, Rejection{t.describe(), t.verdict(cost)})
+			kinds, dearer = append(kinds, kind), append(dearer, Rejection{t.describe(), t.verdict()})
 		}
 	}
 	return append(dearer, ruledOut[:min(len(ruledOut), mostRuledOut)]...)
@@ -71,11 +75,11 @@ func (o *option) addsTable() bool {
 	return slices.ContainsFunc(o.uses, func(u *use) bool { return len(u.shape.uses) == 0 && u.shape != u.shape.entity.home() })
 }
 
-// requests returns those of one call, in the design so far.
-func (o *option) requests() float64 {
-	total := o.fetches.requests
+// call returns the work of one call of a chosen option, once costs are current.
+func (o *option) call() load {
+	total := o.fetches
 	for _, u := range o.uses {
-		total += u.demand.load(u.shape.width, u.shape.buckets).requests
+		total = total.plus(u.demand.load(u.shape.width, u.shape.buckets))
 	}
 	return total
 }
@@ -90,16 +94,17 @@ func (o *option) fetchesAncestor() bool {
 	return slices.ContainsFunc(o.plan.Fetches, func(f layout.Fetch) bool { return !f.At.IsRoot() })
 }
 
-func (t trial) verdict(total float64) string {
-	call := fmt.Sprintf("A call would take %s", plural(t.requests, "request"))
-	readsMore := t.floor > t.query.chosen.floor*1.01
-	switch rise := t.extra / total; {
-	case rise < 0.001:
-		return call + ", and the workload would cost about the same."
-	case readsMore:
-		return fmt.Sprintf("%s, and its dearer reads would add %s.", call, cpu(t.extra))
+func (t trial) verdict() string {
+	call := "A call would take " + plural(t.call.requests, "request")
+	switch {
+	case t.extra < t.query.floor/100:
+		return call + ", and the cost would be about the same."
+	case t.readsMore:
+		return fmt.Sprintf("%s and read %s, which would add %s.", call, plural(t.call.rows, "row"), cpu(t.extra))
+	case t.added:
+		return call + ", which does not save enough to pay for writing and keeping another table."
 	}
-	return fmt.Sprintf("%s, but writing and keeping the data would add %s.", call, cpu(t.extra))
+	return fmt.Sprintf("%s, but keeping the table fit for it would add %s.", call, cpu(t.extra))
 }
 
 // describe names an option by the tables that it reads and the work they leave.

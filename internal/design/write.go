@@ -39,22 +39,23 @@ type rewrite struct {
 
 func (e *entity) rewriteOf(change int) rewrite {
 	var r rewrite
-	deletes := e.changes[change].at.IsRoot() && e.changes[change].operation.kind == model.Delete
-	if e.home().buckets.period != "" && !deletes {
+	c := &e.changes[change]
+	deletes := c.at.IsRoot() && c.operation.kind == model.Delete
+	// A bucket is listed again unless the row is known to be in it for as long.
+	relists := !deletes && (c.creates() || e.path == layout.Plain || e.TTL > 0)
+	if e.home().buckets.period != "" && relists {
 		r.directories = smallWrite
 	}
 	for _, s := range e.copies {
 		n := s.rowsPerRow()
-		if deletes {
-			r.leftBehind = r.leftBehind.plus(smallWrite.times(n))
-			continue
-		}
-		r.copies = r.copies.plus(writing(s.width.written()).times(n))
-		r.bytes += s.width.written() * n
-		if s.moves[change] {
+		if deletes || s.moves[change] {
 			r.leftBehind = r.leftBehind.plus(smallWrite.times(n))
 		}
-		if s.buckets.period != "" {
+		if !deletes {
+			r.copies = r.copies.plus(writing(s.width.written()).times(n))
+			r.bytes += s.width.written() * n
+		}
+		if s.buckets.period != "" && (relists || s.moves[change]) {
 			r.directories = r.directories.plus(smallWrite.times(n))
 		}
 	}
@@ -126,11 +127,10 @@ func (e *entity) bondsOf(c *change) (b bonds, parentReads load) {
 
 func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float64) {
 	b, parentReads := e.bondsOf(c)
-	creates := c.at.IsRoot() && c.operation.kind == model.Insert
 
 	t.add("read the source row", reading(1, 1, 1, rowBytes))
 	t.add("journal an intent", smallWrite)
-	if !creates {
+	if !c.creates() {
 		t.add("see whether the row's last write finished", smallRead)
 	}
 	t.add("link to new parents", smallWrite.times(b.linked))
@@ -138,7 +138,7 @@ func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float6
 	t.add("claim unique values", comparingAndSetting(keyBytes).times(b.claimed))
 	t.add("compare-and-set the source row", comparingAndSetting(rowBytes))
 	t.addRewrite(r)
-	if creates {
+	if c.creates() {
 		var waiting load
 		for _, l := range e.children {
 			waiting = waiting.plus(smallRead.times(float64(l.buckets * bit(l.isFollowed()))))
