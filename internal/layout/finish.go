@@ -79,15 +79,26 @@ func (t *Table) hold(fields ...model.Field) {
 	}
 }
 
+// The names of Protocol columns.
+const (
+	// A source row has the timestamp of its last write, that write's intent, and
+	// the copies, links and claims that it left behind.
+	VersionColumn = "partita_version"
+	IntentColumn  = "partita_intent"
+	OldKeysColumn = "partita_old_keys"
+	// A claim has its holder's version when it claimed, and its own expiry.
+	BaseColumn  = "partita_base"
+	UntilColumn = "partita_until"
+	// A link is kept by this cell until the write that made it has committed.
+	PendingColumn = "partita_pending"
+)
+
 func bookkeeping(e *model.Entity, path WritePath) []Column {
 	switch {
 	case path != Plain:
 		return []Column{
-			{Kind: Expiry},
-			protocol("partita_version", types.Bigint),  // the timestamp of the last write
-			protocol("partita_intent", types.TimeUUID), // of the last write
-			protocol("partita_old_keys", types.Blob),   // the copies, links and claims that it left
-			protocol("partita_deleted", types.Boolean), // the row is only a marker
+			{Kind: Live}, {Kind: Expiry},
+			protocol(VersionColumn, types.Bigint), protocol(IntentColumn, types.TimeUUID), protocol(OldKeysColumn, types.Blob),
 		}
 	case e.AppendOnly || e.TTL > 0:
 		return nil // every write sets the expiry, so none needs the old one
@@ -99,9 +110,7 @@ func protocol(name string, t *types.Type) Column { return Column{Kind: Protocol,
 
 // addSupport adds the tables that the data tables need beside them.
 func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
-	journal := false
 	for _, t := range slices.Clone(l.Tables) {
-		journal = journal || t.Role != Source || l.Upkeeps[t.Entity].Path != Plain
 		if t.Bucket(TimeBucket) != nil {
 			l.add(directory(t))
 		}
@@ -114,7 +123,7 @@ func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
 			l.add(links(r, linkBuckets[r]))
 		}
 	}
-	if journal {
+	if len(l.Model.Entities) > 0 {
 		l.add(&Table{
 			Name: "partita_journal", Role: Support, Purpose: Journal,
 			Partition:  []Column{protocol("shard", types.Int)},
@@ -143,14 +152,14 @@ func claims(e *model.Entity, u *model.Unique) *Table {
 		Partition: Values(model.Fields(u.Columns)...),
 	}
 	t.hold(model.Fields(e.Key)...)
-	t.Columns = append(t.Columns, protocol("partita_base", types.Bigint)) // the holder's version when it claimed
+	t.Columns = append(t.Columns, protocol(BaseColumn, types.Bigint), protocol(UntilColumn, types.Timestamp))
 	return t
 }
 
 func links(r *model.Reference, buckets int) *Table {
 	t := &Table{
 		Name: r.Child.Name + "_" + joinNames(r.Columns) + "_links", Role: Support, Purpose: Links, Entity: r.Child,
-		Reference: r, Partition: Values(model.Fields(r.Columns)...),
+		Reference: r, Partition: Values(model.Fields(r.Columns)...), Columns: []Column{protocol(PendingColumn, types.Boolean)},
 	}
 	for _, f := range model.Fields(r.Child.Key) {
 		if t.Find(f) == nil {
@@ -194,13 +203,14 @@ func (t *Table) columns() []*Column {
 }
 
 func (t *Table) setTypes() {
-	for i, c := range t.columns() {
+	for _, c := range t.columns() {
 		switch c.Kind {
 		case Value, Element, MapKey:
-			c.Type = c.valueType()
-			if i < len(t.Partition)+len(t.Clustering) {
-				c.Type = c.Encoding.stored(c.Type.Freeze())
-			}
+			// Values are only ever written whole. Frozen, that leaves no tombstone,
+			// and a write that is sent twice does no harm.
+			c.Type = c.Encoding.stored(c.valueType().Freeze())
+		case Live:
+			c.Type = types.Boolean
 		case TimeBucket, Presence, Expiry:
 			c.Type = types.Timestamp
 		case HashBucket, Constant:

@@ -34,13 +34,16 @@ func numbered(want string, limit int, taken func(string) bool) string {
 	}
 }
 
-// nameColumns gives the entity's own columns their own names, and the others
-// names that are left.
+// nameColumns gives the entity's own columns their own names, unless a Protocol
+// column has one of those, and the others names that are left.
 func (t *Table) nameColumns() {
 	taken := map[string]bool{}
+	for _, c := range t.columns() {
+		taken[c.Name] = c.Kind == Protocol
+	}
 	for _, own := range []bool{true, false} {
 		for _, c := range t.columns() {
-			if own == (c.Kind == Value && c.Field.Path.IsRoot()) {
+			if c.Kind != Protocol && own == (c.Kind == Value && c.Field.Path.IsRoot()) {
 				want := c.wantedName()
 				c.Name = numbered(want, len(want)+8, func(name string) bool { return taken[name] })
 				taken[c.Name] = true
@@ -64,10 +67,10 @@ func (c *Column) wantedName() string {
 		return "bucket"
 	case Presence:
 		return "partita_" + prefix + "until"
-	case Expiry:
-		return "partita_expires"
+	case Live:
+		return "partita_live"
 	default:
-		return c.Name
+		return "partita_expires"
 	}
 }
 

@@ -77,6 +77,7 @@ const (
 const (
 	Constant Kind = "constant" // zero
 	Presence Kind = "presence" // when the ancestor at Field.Path expires; null if it does not exist
+	Live     Kind = "live"     // true; null in the marker that a deleted or expired row leaves on a cluster
 	Expiry   Kind = "expiry"   // when the row expires; null for never
 	Protocol Kind = "protocol" // known by its name, and used only when committing on a cluster
 )

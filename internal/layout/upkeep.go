@@ -109,11 +109,13 @@ func addOnce[T comparable](list []T, v T) []T {
 }
 
 // readsToWrite reports whether a rule or a declared write depends on the row as
-// it was. The rows of an append-only entity are new, so its rules do not.
+// it was. An UPDATE that renews a row's expiry must rewrite what it leaves alone.
 func readsToWrite(m *model.Model, e *model.Entity) bool {
 	ruled := func(c *model.Column) bool { return !c.IsKey() && (c.NotNull || c.Immutable || c.Default != nil) }
 	reads := func(q *model.Query) bool {
-		return q.Write != nil && q.Write.Entity == e && (q.Write.Conditional || q.Write.ReadsRow)
+		w := q.Write
+		return w != nil && w.Entity == e &&
+			(w.Conditional || w.ReadsRow || w.Kind == model.Update && e.TTL > 0 && len(w.Sets) < len(e.Columns)-len(e.Key))
 	}
-	return !e.AppendOnly && slices.ContainsFunc(e.Columns, ruled) || slices.ContainsFunc(m.Queries, reads)
+	return slices.ContainsFunc(e.Columns, ruled) || slices.ContainsFunc(m.Queries, reads)
 }

@@ -80,13 +80,13 @@ func runBatch(ctx context.Context, session backend.Session, r *backend.Request, 
 		case *write:
 			t.writes = append(t.writes, boundWrite{write: stmt, env: eval.Env{Values: part.Values}})
 		case statement:
-			return diag.Invalidf("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+			return backend.ErrNotInBatch()
 		default:
 			plain.Statements = append(plain.Statements, part)
 		}
 	}
 	var out outcome
-	err := t.atomically(r, func() (err error) {
+	err := t.atomically(t.writes[0].entity.home, r, func() (err error) {
 		if out, err = t.apply(); err != nil || len(plain.Statements) == 0 {
 			return err
 		}

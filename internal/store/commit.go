@@ -45,9 +45,9 @@ func (t *txn) release() {
 }
 
 // atomically calls fn with other writers held off, and commits if it succeeds.
-func (t *txn) atomically(r *backend.Request, fn func() error) error {
+func (t *txn) atomically(k *keyspace, r *backend.Request, fn func() error) error {
 	return t.session.Atomically(t.ctx, func() error {
-		t.now, t.reservations = time.Now(), t.reservations[:0]
+		t.now, t.reservations = k.options.Clock(), t.reservations[:0]
 		if t.seconds = t.now.Unix(); r.NowSeconds.Set {
 			t.seconds = r.NowSeconds.Value
 		}

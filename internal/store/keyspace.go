@@ -18,6 +18,7 @@ import (
 // keyspace is one deployed design.
 type keyspace struct {
 	inner    backend.Backend
+	options  Options
 	name     string
 	layout   *layout.Layout
 	entities map[string]*entity

@@ -47,19 +47,15 @@ func (e *entity) checkRules(before, after row) error {
 		if c.NotNull && v == nil {
 			return diag.Invalidf("%s is NOT NULL, and this write would leave it null", c).Hintf("Give it a value.")
 		}
-		if !before.exists() || !c.Immutable && !e.AppendOnly {
+		if !before.exists() || !c.Immutable {
 			continue
 		}
-		switch old := before.values[slot]; {
-		case same(old, v) || old != nil && v != nil && c.Type.Compare(old, v) == 0:
-			after.values[slot] = old
-		case c.Immutable:
+		old := before.values[slot]
+		if !same(old, v) && (old == nil || v == nil || c.Type.Compare(old, v) != 0) {
 			return diag.Invalidf("%s is IMMUTABLE, and this write would change it", c).
 				Hintf("Leave it out of the write, or delete the row and insert another.")
-		default:
-			return diag.Invalidf("%s is append_only, and this INSERT would change %s in a row that exists", e.Name, c.Name).
-				Hintf("Give the new row a key of its own, or delete the old one first.")
 		}
+		after.values[slot] = old
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -265,7 +264,7 @@ func (s *selectStatement) run(ctx context.Context, session backend.Session, requ
 			projector: s.selection.NewProjector(), levels: make([]level, len(s.readers)),
 		}
 	}
-	r.ctx, r.runner, r.request, r.env = ctx, session, request, eval.Env{Values: request.Values, Now: time.Now()}
+	r.ctx, r.runner, r.request, r.env = ctx, session, request, eval.Env{Values: request.Values, Now: s.home.options.Clock()}
 	request.Result.Kind, request.Result.Columns = backend.Rows, s.selection.Columns
 	err := r.answer()
 	r.ctx, r.runner, r.request = nil, nil, nil

@@ -23,6 +23,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/query"
@@ -34,6 +35,7 @@ import (
 // Store is a backend.Backend that adds entities to another's plain tables.
 type Store struct {
 	inner     backend.Local
+	options   Options
 	keyspaces map[string]*keyspace // those that hold a model
 	catalog   atomic.Pointer[overlay]
 }
@@ -41,11 +43,20 @@ type Store struct {
 // overlay is the catalog that clients see, and the one it was made from.
 type overlay struct{ inner, outer *schema.Catalog }
 
+// Options adjust a store. The zero value is right for most.
+type Options struct {
+	// Clock, if set, tells the time in place of the machine's clock.
+	Clock func() time.Time
+}
+
 // Open returns a store for every design that the database holds. It first
 // deploys l, unless that is nil; if l's keyspace already has a design, those
 // tables stay and must answer l's model. Closing the store closes the database.
-func Open(ctx context.Context, inner backend.Local, l *layout.Layout) (*Store, error) {
-	s := &Store{inner: inner, keyspaces: map[string]*keyspace{}}
+func Open(ctx context.Context, inner backend.Local, l *layout.Layout, o Options) (*Store, error) {
+	if o.Clock == nil {
+		o.Clock = time.Now
+	}
+	s := &Store{inner: inner, options: o, keyspaces: map[string]*keyspace{}}
 	if l != nil {
 		if err := s.open(ctx, l.Model.Keyspace, l); err != nil {
 			return nil, err
@@ -62,7 +73,7 @@ func Open(ctx context.Context, inner backend.Local, l *layout.Layout) (*Store, e
 }
 
 func (s *Store) open(ctx context.Context, name string, l *layout.Layout) error {
-	k := &keyspace{inner: s.inner, name: name}
+	k := &keyspace{inner: s.inner, options: s.options, name: name}
 	if err := k.deploy(ctx, l); err != nil || k.layout == nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (t *table) identity() []*layout.Column {
 	return columns
 }
 
-var zero = types.Int32(0)
+var zero, yes = types.Int32(0), types.Bool(true)
 
 // fill computes the table's leading columns from a row, all but elements.
 func (t *table) fill(cells [][]byte, r row) {
@@ -96,6 +96,8 @@ func (t *table) fill(cells [][]byte, r row) {
 			cells[i] = c.Hash(t.Entity, r.values[:len(t.Entity.Key)])
 		case layout.Constant:
 			cells[i] = zero
+		case layout.Live:
+			cells[i] = yes
 		case layout.Expiry:
 			if r.expires != never {
 				cells[i] = expiryValue(r.expires)

@@ -40,7 +40,7 @@ func prepareTruncate(ctx context.Context, e *entity) (backend.Statement, error) 
 func (s *truncate) run(ctx context.Context, session backend.Session, r *backend.Request) error {
 	t := newTxn(ctx, session)
 	defer t.release()
-	return t.atomically(r, func() error {
+	return t.atomically(s.entity.home, r, func() error {
 		for i, l := range s.entity.children {
 			orphan := func(key [][]byte) error { return t.refresh(l, key, row{}) }
 			if err := t.eachKey(l.table, s.children[i], nil, orphan); err != nil {

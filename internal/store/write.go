@@ -122,7 +122,7 @@ func (w *write) run(ctx context.Context, session backend.Session, r *backend.Req
 	defer t.release()
 	t.writes = append(t.writes, boundWrite{write: w, env: eval.Env{Values: r.Values}})
 	var out outcome
-	err := t.atomically(r, func() (err error) {
+	err := t.atomically(w.entity.home, r, func() (err error) {
 		out, err = t.apply()
 		return err
 	})
