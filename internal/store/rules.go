@@ -71,5 +71,7 @@ func (e *entity) notUnique(claims *table, r row) error {
 		}
 		names, values = append(names, syntax.QuoteName(c.Field.Column.Name)), append(values, string(literal))
 	}
-	return diag.Invalidf("%s has UNIQUE (%s), and another row already has (%s)", e.Name, strings.Join(names, ", "), strings.Join(values, ", "))
+	err := diag.Invalidf("%s has UNIQUE (%s), and another row already has (%s)", e.Name, strings.Join(names, ", "), strings.Join(values, ", "))
+	err.Cause = diag.ErrNotUnique
+	return err
 }
