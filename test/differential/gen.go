@@ -34,6 +34,8 @@ var scenarios = []scenario{
 	{"storage-attached", storageAttachedRound},
 	{"counters", counterRound},
 	{"vectors", vectorRound},
+	{"ddl", ddlRound},
+	{"options", optionRound},
 }
 
 // gen builds a round's steps.

@@ -41,14 +41,14 @@ func (t *Table) setColumns(columns []Column) {
 	t.PartitionKey, t.Clustering = t.Columns[:partition:partition], t.Columns[partition:key:key]
 }
 
-// compareColumns leaves key columns as they are. Cassandra takes a name's first
-// byte as signed, so names that start outside ASCII come first.
+// compareColumns leaves key columns as they are. Among the others Cassandra puts
+// first a single-cell column whose name starts outside ASCII.
 func compareColumns(a, b Column) int {
 	if a.Kind != b.Kind || a.IsKey() {
 		return cmp.Compare(a.Kind, b.Kind)
 	}
-	const pastASCII = "\x80"
-	return cmp.Or(falseFirst(a.Name < pastASCII, b.Name < pastASCII), cmp.Compare(a.Name, b.Name))
+	ordinary := func(c Column) bool { return c.Name < "\x80" || c.Type.IsMultiCell() }
+	return cmp.Or(falseFirst(ordinary(a), ordinary(b)), cmp.Compare(a.Name, b.Name))
 }
 
 func falseFirst(a, b bool) int {
