@@ -1,0 +1,39 @@
+// Package stack puts together the layers that every client sees: the system
+// keyspaces, over the store, over the embedded engine or a cluster.
+package stack
+
+import (
+	"context"
+	"errors"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/store"
+)
+
+// Options are the settings of the layers. The zero value will do.
+type Options struct {
+	// Layout is deployed first. The designs that the target already holds are
+	// opened with or without it.
+	Layout *layout.Layout
+	Node   system.Node
+}
+
+// Database is a target with the layers over it.
+type Database struct {
+	backend.Backend
+	Store *store.Store
+	// The levels for a client in this process, which has no driver to choose them.
+	Consistency, SerialConsistency backend.Consistency
+}
+
+// Open takes the target over: closing the Database closes it, and so does a
+// failure here.
+func Open(ctx context.Context, target backend.Local, o Options) (*Database, error) {
+	s, err := store.Open(ctx, target, o.Layout)
+	if err != nil {
+		return nil, errors.Join(err, target.Close())
+	}
+	return &Database{Backend: system.Wrap(s, o.Node), Store: s, Consistency: backend.LocalQuorum}, nil
+}
