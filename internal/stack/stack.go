@@ -17,6 +17,7 @@ type Options struct {
 	// Layout is deployed first. The designs that the target already holds are
 	// opened with or without it.
 	Layout *layout.Layout
+	Store  store.Options
 	Node   system.Node
 }
 
@@ -31,7 +32,7 @@ type Database struct {
 // Open takes the target over: closing the Database closes it, and so does a
 // failure here.
 func Open(ctx context.Context, target backend.Local, o Options) (*Database, error) {
-	s, err := store.Open(ctx, target, o.Layout)
+	s, err := store.Open(ctx, target, o.Layout, o.Store)
 	if err != nil {
 		return nil, errors.Join(err, target.Close())
 	}
