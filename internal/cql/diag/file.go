@@ -75,9 +75,9 @@ func (f File) excerpt(span Span) (text, carets string) {
 		end, trail = f.runeStart(from+excerptReach), "..."
 	}
 	to := min(max(span.End, from), end)
-	before, indent := printable(lead + f.Text[start:from])
-	fault, length := printable(f.Text[from:to])
-	after, _ := printable(f.Text[to:end] + trail)
+	before, indent := Printable(lead + f.Text[start:from])
+	fault, length := Printable(f.Text[from:to])
+	after, _ := Printable(f.Text[to:end] + trail)
 	return before + fault + after, strings.Repeat(" ", indent) + strings.Repeat("^", max(length, 1))
 }
 
@@ -91,9 +91,9 @@ func (f File) runeStart(offset int) int {
 	return offset
 }
 
-// printable returns s with tabs expanded and invisible characters replaced, and
+// Printable returns s with tabs expanded and invisible characters replaced, and
 // the number of terminal cells that it fills.
-func printable(s string) (text string, cells int) {
+func Printable(s string) (text string, cells int) {
 	var b strings.Builder
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -1,0 +1,276 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/schema"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/prose"
+)
+
+// usage is where a table was declared, and what the statements do to it.
+type usage struct {
+	key     declaration
+	columns map[string]declaration
+
+	filled            bool // it has been given rows by statements of literals
+	expiring, lasting bool // it has writes with a TTL, and without
+	grown, shrunk     map[string]bool
+}
+
+type declaration struct {
+	file *diag.File
+	span diag.Span
+}
+
+func (s *script) usageOf(t *schema.Table) *usage {
+	name := tableName{t.Keyspace, t.Name}
+	if s.tables[name] == nil {
+		s.tables[name] = &usage{columns: map[string]declaration{}, grown: map[string]bool{}, shrunk: map[string]bool{}}
+	}
+	return s.tables[name]
+}
+
+func (u *usage) record(file *diag.File, parsed *syntax.Parsed) {
+	var declared []syntax.ColumnDef
+	write := func(using syntax.Using) {
+		u.expiring, u.lasting = u.expiring || using.TTL != nil, u.lasting || using.TTL == nil
+	}
+	switch stmt := parsed.Statement.(type) {
+	case *syntax.CreateTable:
+		if declared = stmt.Columns; len(stmt.Keys) > 0 {
+			u.key = declaration{file, stmt.Keys[0].Span}
+		}
+	case *syntax.AlterTable:
+		declared = stmt.Add
+	case *syntax.Insert:
+		write(stmt.Using)
+		u.filled = u.filled || len(parsed.Markers) == 0
+	case *syntax.Update:
+		write(stmt.Using)
+		for _, a := range stmt.Set {
+			if c, ok := a.Target.(*syntax.Column); ok && a.Op == syntax.Subtract {
+				u.shrunk[c.Name] = true
+			} else if ok && a.Op != syntax.Assign && stmt.Using.TTL == nil {
+				u.grown[c.Name] = true
+			}
+		}
+	}
+	for _, c := range declared {
+		u.columns[c.Name.Name] = declaration{file, c.Span}
+	}
+}
+
+// review is the search for faults in one table's design.
+type review struct {
+	*schema.Table
+	*usage
+	script *script
+	// keyed holds, by subject, the table that keeps each such row under its
+	// identity alone, or failing that under its id as the partition key.
+	keyed map[string]*schema.Table
+}
+
+// reviewTables warns of the tables as the script leaves them.
+func (s *script) reviewTables() {
+	keyspaces := s.db.Catalog().Keyspaces
+	for _, keyspace := range slices.Sorted(maps.Keys(keyspaces)) {
+		tables, keyed := keyspaces[keyspace].Tables, map[string]*schema.Table{}
+		sorted := slices.Sorted(maps.Keys(tables))
+		for _, name := range sorted {
+			t := tables[name]
+			first := t.PartitionKey[0]
+			if len(t.PartitionKey) == 1 && (isOwnID(t, first) || keyed[subject(name)] == nil && len(t.Clustering) == 0 && isDistinctive(first)) {
+				keyed[subject(name)] = t
+			}
+		}
+		for _, name := range sorted {
+			r := review{tables[name], s.usageOf(tables[name]), s, keyed}
+			r.partitions()
+			r.identity()
+			for _, c := range r.Table.Columns {
+				r.collection(c)
+				r.idType(c)
+			}
+		}
+	}
+}
+
+// warn reports a fault at a declaration, and returns it to be given a hint.
+func (r review) warn(at declaration, format string, args ...any) *diag.Error {
+	e := diag.Invalidf(format, args...).At(at.span)
+	if at.file == nil {
+		return e // a view, or a column that has been renamed
+	}
+	r.script.findings = append(r.script.findings, Finding{File: at.file, Severity: Warning, Problem: *e})
+	return &r.script.findings[len(r.script.findings)-1].Problem
+}
+
+func (r review) expires() bool { return r.Options.DefaultTTL > 0 || r.expiring && !r.lasting }
+
+func (r review) partitionNames() string { return prose.List(names(r.PartitionKey)) }
+
+// partitions warns of too few partitions, and of those that never stop growing.
+func (r review) partitions() {
+	many := func(c *schema.Column) bool { return isID(c) || isInstant(c) || personWords.ends(c.Name) }
+	switch {
+	case every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
+		r.warn(r.key, "the partition key of %s has low cardinality: %s has few values", r.Name, r.partitionNames()).
+			Hintf("All the data falls into a few large, hot partitions on a few nodes, however many nodes there are. " +
+				"Add a bucket to the partition key, such as a hash of the row's id or its month, and read the buckets concurrently.")
+	case !slices.ContainsFunc(r.Clustering, isInstant):
+	case every(r.PartitionKey, isPeriod) && streamWords.within(subject(r.Name)):
+		r.warn(r.key, "every write to %s goes to one hot partition, that of the current %s", r.Name, r.partitionNames()).
+			Hintf("Its replicas take all the load while the other nodes idle. Add the rows' source, or a hash bucket, to the partition key.")
+	case !r.expires() && !slices.ContainsFunc(r.PartitionKey, isBucket) && r.isStream():
+		clock := r.Clustering[slices.IndexFunc(r.Clustering, isInstant)]
+		r.warn(r.key, "the partitions of %s are unbounded: each %s gains a row for every %s, for ever", r.Name, r.partitionNames(), clock.Name).
+			Hintf("Past about 100,000 cells or 100 MB, a partition slows reads, compaction and repair. "+
+				"Add a time bucket, such as the day or month of %s, to the partition key, or set default_time_to_live.", clock.Name)
+	}
+}
+
+// isStream reports whether rows in order of time seem to arrive faster than one
+// person could make them, and without end.
+func (r review) isStream() bool {
+	numeric := func(c *schema.Column) bool { return c.Type == types.Float || c.Type == types.Double }
+	switch owner := r.PartitionKey; {
+	case briefWords.among(owner):
+		return false
+	case streamWords.within(subject(r.Name)), machineWords.among(owner), crowdWords.among(owner):
+		return true
+	default:
+		return !personWords.among(owner) && len(r.Clustering) == 1 && slices.ContainsFunc(valuesOf(r.Table), numeric)
+	}
+}
+
+// identity warns of a key that holds less than identifies a row, or more.
+func (r review) identity() {
+	if r.IsCounter() {
+		return
+	}
+	key, noun := keyOf(r.Table), subject(r.Name)
+	keyNames := prose.List(names(key))
+	if slices.ContainsFunc(key, r.identifies) {
+		r.overfullKey()
+		return
+	}
+	if slices.ContainsFunc(key, isDistinctive) || latestWords.within(r.Name) {
+		return
+	}
+	const upsert = "An INSERT never fails on an existing key: it silently replaces the row. "
+	overwrites := func() *diag.Error {
+		return r.warn(r.key, "rows of %s overwrite each other: two can have the same %s", r.Name, keyNames)
+	}
+	id := slices.IndexFunc(r.Table.Columns, r.identifies)
+	last := key[len(key)-1]
+	person := func(c *schema.Column) bool { return personalName.MatchString(c.Name) }
+	switch {
+	case id >= 0 && !(placeWords.among(key) && slices.ContainsFunc(key, isPeriod)):
+		overwrites().Hintf(upsert+"Add %s, which identifies one %s, as the last clustering column.", r.Table.Columns[id].Name, noun)
+	case id >= 0:
+	case slices.ContainsFunc(key, person) && !personWords.among(slices.DeleteFunc(slices.Clone(key), person)) && !isInstant(last):
+		overwrites().Hintf(upsert + "People share names, so add a unique id as the last clustering column.")
+	case last.Kind == schema.Clustering && last.Type == types.Timestamp && r.hasManyWriters():
+		overwrites().Hintf(upsert+"Two writers can meet in one millisecond, so make %s a timeuuid, or add a unique id after it.", last.Name)
+	}
+}
+
+// identifies reports whether a column alone tells which thing a row is about.
+func (r review) identifies(c *schema.Column) bool {
+	source := r.keyed[subject(r.Name)]
+	return isOwnID(r.Table, c) || source != nil && source.PartitionKey[0].Name == c.Name ||
+		c.Name == "confirm_number" || c.Name == "confirmation_number"
+}
+
+// hasManyWriters reports whether the rows of one partition come from many people.
+func (r review) hasManyWriters() bool {
+	return !personWords.among(keyOf(r.Table)) && !machineWords.among(r.PartitionKey) && !briefWords.among(r.PartitionKey) &&
+		personWords.among(valuesOf(r.Table))
+}
+
+// overfullKey warns of attributes in the key of a table that has a partition for
+// each thing.
+func (r review) overfullKey() {
+	attribute := func(c *schema.Column) bool { return hasFewValues(c) || attributeWords.ends(c.Name) }
+	member := func(c *schema.Column) bool {
+		return isID(c) || isInstant(c) || distinctWords.ends(c.Name) && !attribute(c)
+	}
+	first := slices.IndexFunc(r.Clustering, attribute)
+	if len(r.PartitionKey) > 1 || !isOwnID(r.Table, r.PartitionKey[0]) || r.HasStatics() || first < 0 || slices.ContainsFunc(r.Clustering, member) {
+		return
+	}
+	id, noun := r.PartitionKey[0].Name, subject(r.Name)
+	r.warn(r.key, "a new %s leaves two rows for one %s, because it is part of the key", r.Clustering[first].Name, noun).
+		Hintf("%[1]s alone identifies a %[2]s. A key column cannot be updated, and an INSERT with another value adds a row beside the old one. "+
+			"Nor can clustering columns be searched without %[1]s. Use PRIMARY KEY (%[1]s), and a table for each way of finding a %[2]s.", id, noun)
+}
+
+// grows reports whether a column is a collection that keeps gaining elements.
+func (r review) grows(c *schema.Column) bool {
+	if !c.Type.IsCollection() || r.expires() {
+		return false
+	}
+	element, words := c.Type.Elems[0], wordsOf(c.Name)
+	if len(words) > 1 && words[len(words)-1] == "id" {
+		words = words[:len(words)-1]
+	}
+	switch {
+	case latestWords.within(c.Name), slices.Contains(words, "recent"), briefWords.among(r.PartitionKey):
+		return false
+	case growingWords[words[len(words)-1]]:
+		return true
+	case element == types.UUID || element == types.TimeUUID || element == types.Timestamp:
+		if r.grown[c.Name] && !r.shrunk[c.Name] {
+			return true
+		}
+	}
+	// An inverted index lists the table's own subject.
+	return len(r.Clustering) == 0 && words[len(words)-1] == subject(r.Name) && !isOwnID(r.Table, r.PartitionKey[0])
+}
+
+func (r review) collection(c *schema.Column) {
+	if !r.grows(c) {
+		return
+	}
+	r.warn(r.columns[c.Name], "the %s %s grows without bound in one partition of %s", c.Type.Kind, c.Name, r.Name).
+		Hintf("A collection is read whole and cannot be paged, so it suits a few dozen elements. "+
+			"Give each element a row: make it a clustering column under %s, with a bucket if there may be over 100,000.", r.partitionNames())
+}
+
+// idType warns of a column that holds another table's ids as some other type.
+func (r review) idType(c *schema.Column) {
+	source, held := r.keyed[referent(r.Table, c)], c.Type
+	if held.IsCollection() {
+		held = held.Elems[0]
+	}
+	if source == nil || source == r.Table || !isOwnID(source, source.PartitionKey[0]) {
+		return
+	}
+	id := source.PartitionKey[0]
+	if family(held) == family(id.Type) || family(held) == "" {
+		return
+	}
+	want := id.Type.String()
+	if c.Type.Kind == types.KindSet || c.Type.Kind == types.KindList {
+		want = c.Type.Kind.String() + "<" + want + ">"
+	}
+	r.warn(r.columns[c.Name], "%s holds %s, but the ids in %s.%s are of type %s", c.Name, held, source.Name, id.Name, id.Type).
+		Hintf("Its values must be converted before %s can be asked for them, nothing checks their form, and they sort differently. Use %s.", source.Name, want)
+}
+
+// family groups the types whose values can stand for each other as ids.
+func family(t *types.Type) string {
+	switch t.Kind {
+	case types.KindText, types.KindASCII:
+		return "text"
+	case types.KindUUID, types.KindTimeUUID:
+		return "uuid"
+	case types.KindSmallint, types.KindInt, types.KindBigint, types.KindVarint:
+		return "integer"
+	}
+	return ""
+}
