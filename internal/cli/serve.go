@@ -25,14 +25,18 @@ type serveCommand struct {
 func newServeCommand() *cobra.Command {
 	var c serveCommand
 	cmd := &cobra.Command{
-		Use:   "serve",
+		Use:   "serve [MODEL]",
 		Short: "Serve the database to any CQL driver",
 		Long: `Serve the embedded database over Cassandra's native protocol, until SIGINT or SIGTERM.
 
+With a model, it first creates the tables that the model needs, and each entity appears
+to drivers as a table. Without one, it serves whatever the data folder holds.
+
 There is no authentication, so it listens only on loopback.`,
-		Example: `  partita serve --memory --listen 127.0.0.1:9043`,
-		Args:    cobra.NoArgs,
-		RunE:    c.run,
+		Example: `  partita serve examples/vehicles/vehicles.cql
+  partita serve --memory --listen 127.0.0.1:9043`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: c.run,
 	}
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:"+defaultPort, "the loopback `HOST:PORT` to listen on; port 0 picks a free one")
@@ -40,7 +44,11 @@ There is no authentication, so it listens only on loopback.`,
 	return cmd
 }
 
-func (c *serveCommand) run(cmd *cobra.Command, _ []string) (err error) {
+func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
+	m, err := optionalModel(cmd, args)
+	if err != nil {
+		return err
+	}
 	if c.syncMode == "periodic" {
 		c.sync = engine.SyncPeriodic
 	}
@@ -50,7 +58,7 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) (err error) {
 	}
 	defer listener.Close()
 	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces)}
-	db, err := c.open(node)
+	db, err := c.open(cmd.Context(), m, node)
 	if err != nil {
 		return err
 	}
@@ -59,6 +67,12 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) (err error) {
 	s := server.New(db, server.Options{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces})
 	defer s.Close()
 	defer context.AfterFunc(cmd.Context(), s.Close)()
+	for _, l := range db.Store.Layouts() {
+		if m == nil || l.Model.Keyspace == m.Keyspace {
+			printTables(cmd.OutOrStdout(), l)
+			printTrial(cmd.Context(), cmd.OutOrStdout(), db, l, listener.Addr())
+		}
+	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Listening on %s, with %s. Ctrl-C stops it.\n", listener.Addr(), c.whereabouts())
 	return s.Serve(listener)
 }

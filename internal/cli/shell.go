@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/server/client"
 	"github.com/partita-db/partita/internal/shell"
 )
@@ -25,15 +28,17 @@ type shellCommand struct {
 func newShellCommand() *cobra.Command {
 	var c shellCommand
 	cmd := &cobra.Command{
-		Use:   "shell",
+		Use:   "shell [MODEL]",
 		Short: "Run CQL and print the rows",
 		Long: `Run CQL from -e, from a file or from standard input, and print the rows.
 
-The shell opens the database itself, unless --connect names a server. A script stops
-at the first statement that fails, and one with a syntax error is not started.`,
-		Example: `  partita shell --connect 127.0.0.1:9042 -e "DESCRIBE TABLES"
+The shell opens the database itself, unless --connect names a server. With a model, it
+starts in the model's keyspace. A script stops at the first statement that fails, and
+one with a syntax error is not started.`,
+		Example: `  partita shell examples/vehicles/vehicles.cql -f examples/vehicles/rows.cql
+  partita shell --connect 127.0.0.1:9042 -e "DESCRIBE TABLES"
   partita shell --format csv -e "SELECT * FROM shop.items" > items.csv`,
-		Args: cobra.NoArgs,
+		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
@@ -47,12 +52,16 @@ at the first statement that fails, and one with a syntax error is not started.`,
 	return cmd
 }
 
-func (c *shellCommand) run(cmd *cobra.Command, _ []string) (err error) {
+func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
+	m, err := optionalModel(cmd, args)
+	if err != nil {
+		return err
+	}
 	script, err := c.readScript(cmd)
 	if err != nil {
 		return err
 	}
-	db, closer, err := c.reach(cmd)
+	db, closer, err := c.reach(cmd, m)
 	if err != nil {
 		return err
 	}
@@ -84,20 +93,33 @@ func (c *shellCommand) readScript(cmd *cobra.Command) (*diag.File, error) {
 	return &diag.File{Name: "<input>", Text: string(text)}, err
 }
 
-func (c *shellCommand) reach(cmd *cobra.Command) (shell.Database, io.Closer, error) {
-	if !cmd.Flags().Changed("connect") {
-		db, err := c.open(system.Node{})
-		if err != nil {
-			return nil, nil, err
-		}
-		return &shell.Local{Backend: db}, db, nil
+func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model) (shell.Database, io.Closer, error) {
+	if cmd.Flags().Changed("connect") {
+		conn, err := connect(cmd.Context(), net.JoinHostPort(splitAddress(c.connect)), m)
+		return shell.Remote{Conn: conn}, conn, err
 	}
-	address := net.JoinHostPort(splitAddress(c.connect))
-	conn, err := client.Dial(cmd.Context(), address, client.Options{})
+	db, err := c.open(cmd.Context(), m, system.Node{})
+	local := &shell.Local{Backend: db}
+	if m != nil {
+		local.Keyspace = m.Keyspace
+	}
+	return local, db, err
+}
+
+// connect enters the keyspace of m, which the server must be serving already.
+func connect(ctx context.Context, address string, m *model.Model) (*client.Conn, error) {
+	conn, err := client.Dial(ctx, address, client.Options{})
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot reach a server at %s: %w", address, err)
+		return nil, fmt.Errorf("cannot reach a server at %s: %w", address, err)
 	}
-	return shell.Remote{Conn: conn}, conn, nil
+	if m == nil {
+		return conn, nil
+	}
+	if _, err := conn.Exec("USE " + syntax.QuoteName(m.Keyspace)); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("%s is not serving %s: %w", address, m.FileName, err)
+	}
+	return conn, nil
 }
 
 // isTerminal takes a reader or a writer.

@@ -1,17 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/engine"
+	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/stack"
 )
 
 const defaultPort = "9042"
@@ -29,18 +31,22 @@ func (t *target) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("data", "memory")
 }
 
-// database is an open target.
-type database struct {
-	backend.Backend
-}
-
-// open opens the target.
-func (t *target) open(node system.Node) (*database, error) {
+// open opens the target with every design that it holds, after deploying the
+// given model's, unless that is nil.
+func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*stack.Database, error) {
+	options := stack.Options{Node: node}
+	if m != nil {
+		result, err := design.Design(m)
+		if err != nil {
+			return nil, err
+		}
+		options.Layout = result.Layout
+	}
 	e, err := t.openEngine()
 	if err != nil {
 		return nil, err
 	}
-	return &database{Backend: system.Wrap(e, node)}, nil
+	return stack.Open(ctx, e, options)
 }
 
 func (t *target) openEngine() (*engine.Engine, error) {
@@ -51,12 +57,20 @@ func (t *target) openEngine() (*engine.Engine, error) {
 		return nil, usagef("--data needs the name of a folder")
 	}
 	e, err := engine.Open(engine.Options{Dir: t.data, Sync: t.sync})
-	if errors.Is(err, syscall.EAGAIN) {
+	if errors.Is(err, engine.ErrHeld) {
 		return nil, fmt.Errorf("another process holds the data folder %s\n"+
 			"  If that is partita serve, reach it with: partita shell --connect HOST:PORT\n"+
 			"  Otherwise stop it, or name another folder with --data.", t.data)
 	}
 	return e, err
+}
+
+// optionalModel compiles the model that a command was given, if it was.
+func optionalModel(cmd *cobra.Command, args []string) (*model.Model, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	return compileModel(cmd, args[0])
 }
 
 // splitAddress reads HOST or HOST:PORT.
