@@ -1,26 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/partita-db/partita/internal/launch"
 	"github.com/partita-db/partita/internal/server/client"
 	"github.com/partita-db/partita/internal/server/protocol"
-)
-
-const (
-	// A server counts as idle once it uses under idleCPU in an idleWindow.
-	idleWindow = 500 * time.Millisecond
-	idleCPU    = 25 * time.Millisecond
-	maxSettle  = 2 * time.Minute
-	clockTick  = 10 * time.Millisecond // of /proc, on every Linux
 )
 
 // figures are one workload's results on one server.
@@ -92,7 +82,7 @@ func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm ti
 	if _, err := d.drive(ctx, w, after(warm)); err != nil {
 		return figures{}, err
 	}
-	before, err := settledCPU(ctx, s.pid)
+	before, err := launch.SettledCPU(ctx, s.pid)
 	if err != nil {
 		return figures{}, err
 	}
@@ -101,39 +91,7 @@ func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm ti
 	if err != nil {
 		return figures{}, err
 	}
-	end, err := settledCPU(ctx, s.pid)
+	end, err := launch.SettledCPU(ctx, s.pid)
 	work := float64(done.work)
 	return figures{work / (end - before).Seconds(), work / done.elapsed.Seconds(), done.p99()}, err
-}
-
-// settledCPU waits for a process to go idle, and returns the CPU time that it
-// had used by then.
-func settledCPU(ctx context.Context, pid int) (time.Duration, error) {
-	last := -time.Hour
-	for range maxSettle / idleWindow {
-		now, err := cpuTime(pid)
-		if err != nil || now-last < idleCPU {
-			return last, err
-		}
-		last = now
-		select {
-		case <-ctx.Done():
-			return 0, ctx.Err()
-		case <-time.After(idleWindow):
-		}
-	}
-	return 0, fmt.Errorf("the server is still busy %v after its last request", maxSettle)
-}
-
-// cpuTime returns the user and system time of all a process's threads.
-func cpuTime(pid int) (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
-	}
-	// The fields are counted from the end of the name, which may hold spaces.
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	user, err1 := strconv.Atoi(string(fields[11]))
-	system, err2 := strconv.Atoi(string(fields[12]))
-	return time.Duration(user+system) * clockTick, errors.Join(err1, err2)
 }

@@ -72,6 +72,11 @@ memtable_allocation_type: offheap_objects
 sstable: {selected_format: bti}
 default_compaction: {class_name: UnifiedCompactionStrategy, parameters: {scaling_parameters: T4}}
 paxos_variant: v2
+# Until it is warm, it may fall far behind the requests in flight.
+read_request_timeout: 2m
+range_request_timeout: 2m
+write_request_timeout: 2m
+native_transport_timeout: 2m
 YAML
   fi
 }
