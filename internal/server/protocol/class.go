@@ -19,23 +19,22 @@ var compositeClasses = map[types.Kind]string{
 	types.KindTuple: "TupleType", types.KindUser: "UserType", types.KindVector: "VectorType",
 }
 
-// className names t's class. Only the outermost frozen type is marked so.
-func className(t *types.Type, withinFrozen bool) string {
+// className names t's class. It marks nothing as frozen: the bytes are the same
+// either way, and gocql cannot read the mark.
+func className(t *types.Type) string {
 	class, composite := compositeClasses[t.Kind]
 	switch {
 	case !composite:
 		return classPackage + natives[t.Kind].class
 	case t.Kind == types.KindVector:
-		return fmt.Sprintf("%s%s(%s , %d)", classPackage, class, className(t.Elems[0], withinFrozen), t.Dimension)
-	case t.Kind != types.KindTuple && t.Frozen && !withinFrozen:
-		return classPackage + "FrozenType(" + className(t, true) + ")"
+		return fmt.Sprintf("%s%s(%s , %d)", classPackage, class, className(t.Elems[0]), t.Dimension)
 	}
 	var args []string
 	if t.Kind == types.KindUser {
 		args = append(args, t.Keyspace, hex.EncodeToString([]byte(t.Name)))
 	}
 	for i, elem := range t.Elems {
-		arg := className(elem, true)
+		arg := className(elem)
 		if t.Kind == types.KindUser {
 			arg = hex.EncodeToString([]byte(t.Fields[i])) + ":" + arg
 		}

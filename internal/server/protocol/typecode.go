@@ -62,7 +62,7 @@ func appendType(dst []byte, t *types.Type, v Version) []byte {
 		dst = appendShort(dst, len(t.Elems))
 	default:
 		if t.Kind == types.KindVector || v < natives[t.Kind].since {
-			return appendString(appendShort(dst, idCustom), className(t, false))
+			return appendString(appendShort(dst, idCustom), className(t))
 		}
 		return appendShort(dst, natives[t.Kind].id)
 	}

@@ -1,0 +1,208 @@
+package protocol
+
+import (
+	"bytes"
+	"io"
+	"math/rand/v2"
+	"net/netip"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+var framings = []Framing{{}, {false, LZ4}, {false, Snappy}, {true, ""}, {true, LZ4}}
+
+// trickle gives its bytes in reads of random sizes.
+type trickle struct {
+	io.Reader
+	random *rand.Rand
+}
+
+func (t trickle) Read(p []byte) (int, error) {
+	return t.Reader.Read(p[:min(len(p), 1+t.random.IntN(1<<t.random.IntN(20)))])
+}
+
+func encode(framing Framing, bodies ...[]byte) []byte {
+	var stream bytes.Buffer
+	w := Writer{Framing: framing}
+	for i, body := range bodies {
+		w.End(append(w.Begin(Header{Version: V5, Stream: int16(i), Opcode: OpQuery}), body...))
+	}
+	_ = w.Flush(&stream)
+	return stream.Bytes()
+}
+
+// readAll copies bodies only just before each Fill, as late as is allowed.
+func readAll(r *Reader) (frames []Frame, err error) {
+	for kept := 0; err == nil; {
+		var f Frame
+		var ok bool
+		if ok, err = r.Next(&f); ok {
+			frames = append(frames, f)
+		} else if err == nil {
+			for ; kept < len(frames); kept++ {
+				frames[kept].Body = bytes.Clone(frames[kept].Body)
+			}
+			err = r.Fill()
+		}
+	}
+	return frames, err
+}
+
+func TestFramesSurviveAnyFramingAndAnyReads(t *testing.T) {
+	const limit = 1 << 20
+	random := rand.New(rand.NewPCG(1, 1))
+	sizes := []int{0, maxPayload - headerSize, maxPayload - headerSize + 1, 2*maxPayload - headerSize, limit * 3 / 4, limit + 1}
+	for range 200 {
+		sizes = append(sizes, random.IntN(1<<random.IntN(18)))
+	}
+	random.Shuffle(len(sizes), func(i, j int) { sizes[i], sizes[j] = sizes[j], sizes[i] })
+	var bodies [][]byte
+	for i, size := range sizes {
+		body := make([]byte, size)
+		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(body[:size*(i%3)/2]) // none, half or all will not compress
+		bodies = append(bodies, body)
+	}
+	for _, framing := range framings {
+		r := NewReader(trickle{bytes.NewReader(encode(framing, bodies...)), random}, limit)
+		r.Framing = framing
+		frames, err := readAll(r)
+		if len(frames) != len(bodies) {
+			t.Fatalf("%v: got %d frames, then %v", framing, len(frames), err)
+		}
+		for i, f := range frames {
+			tooBig := len(bodies[i]) > limit
+			if int(f.Stream) != i || tooBig != (f.Err != nil) || !tooBig && !bytes.Equal(f.Body, bodies[i]) {
+				t.Errorf("%v: frame %d, of %d bytes, differs: %v", framing, i, len(bodies[i]), f.Err)
+			}
+		}
+	}
+}
+
+func TestDamagedSegmentsAreNoticed(t *testing.T) {
+	for _, framing := range framings[3:] {
+		stream := encode(framing, bytes.Repeat([]byte("abc"), 100))
+		for i := range stream {
+			damaged := bytes.Clone(stream)
+			damaged[i] ^= 0x10
+			r := NewReader(bytes.NewReader(damaged), 1000)
+			r.Framing = framing
+			if frames, err := readAll(r); len(frames) > 0 || !strings.Contains(err.Error(), "CRC mismatch") {
+				t.Errorf("%v, byte %d: got %d frames, then %v", framing, i, len(frames), err)
+			}
+		}
+	}
+}
+
+func TestDecompressionIsBoundedBetweenFills(t *testing.T) {
+	for _, framing := range []Framing{{false, LZ4}, {true, LZ4}} {
+		var bodies [][]byte
+		for range 200 {
+			bodies = append(bodies, make([]byte, 100_000))
+		}
+		r := NewReader(bytes.NewReader(encode(framing, bodies...)), 1<<20)
+		r.Framing = framing
+		if frames, _ := readAll(r); len(frames) != len(bodies) || cap(r.decoded.buf) > 2*usualBuffer {
+			t.Errorf("%v: %d frames took a buffer of %d bytes", framing, len(frames), cap(r.decoded.buf))
+		}
+	}
+}
+
+func TestParamsRoundTrip(t *testing.T) {
+	sent := Query{Text: []byte("text"), Params: Params{
+		Values: [][]byte{nil, {}, {1}, types.Unset}, Names: []string{"a", "b", "c", "d"},
+		Consistency: backend.Quorum, SerialConsistency: backend.LocalSerial, SkipMetadata: true,
+		PageSize: 7, PagingState: []byte{9}, Timestamp: backend.Some(-1), Keyspace: "k", NowSeconds: backend.Some(1 << 31),
+	}}
+	d := Decoder{rest: sent.Append(nil, V5), version: V5}
+	var got Query
+	if got.Decode(&d); d.err != nil || !reflect.DeepEqual(got, sent) || !types.IsUnset(got.Values[3]) || types.IsUnset(got.Values[1]) {
+		t.Errorf("got %+v, %v", got, d.err)
+	}
+}
+
+func TestTypesRoundTrip(t *testing.T) {
+	pair := &types.Type{
+		Kind: types.KindUser, Keyspace: "k", Name: "pair",
+		Fields: []string{"a", "é, b"}, Elems: []*types.Type{types.Date, types.ListOf(types.Text).Freeze()},
+	}
+	all := []*types.Type{pair, types.MapOf(types.Text, pair.Freeze()), types.SetOf(types.Time), types.TupleOf(types.Int, types.Duration)}
+	for _, n := range natives[1:] {
+		all = append(all, n.typ)
+	}
+	for _, elem := range all {
+		for _, sent := range []*types.Type{elem, types.VectorOf(elem.Freeze(), 3)} {
+			for v := V3; v <= V5; v++ {
+				d := Decoder{rest: appendType(nil, sent, v)}
+				if got := d.typ(0); d.err != nil || got.String() != sent.String() {
+					t.Errorf("v%d: %s came back as %s, %v", v, sent, got, d.err)
+				}
+			}
+		}
+	}
+}
+
+func TestErrorBodies(t *testing.T) {
+	const replies = "\x00\x04" + "\x00\x00\x00\x00" + "\x00\x00\x00\x01"
+	for _, c := range []struct {
+		code    diag.Code
+		version Version
+		want    string // after the code's first two bytes
+	}{
+		{diag.Invalid, V4, "\x22\x00\x00\x01m"},
+		{diag.Unavailable, V4, "\x10\x00\x00\x01m\x00\x04\x00\x00\x00\x01\x00\x00\x00\x00"},
+		{diag.WriteTimeout, V4, "\x11\x00\x00\x01m" + replies + "\x00\x06SIMPLE"},
+		{diag.ReadFailure, V3, "\x12\x00\x00\x01m" + replies + "\x00"},
+		{diag.ReadFailure, V4, "\x13\x00\x00\x01m" + replies + "\x00\x00\x00\x01\x00"},
+		{diag.ReadFailure, V5, "\x13\x00\x00\x01m" + replies + "\x00\x00\x00\x01\x04\x7f\x00\x00\x01\x00\x01\x00"},
+		{diag.WriteFailure, V4, "\x15\x00\x00\x01m" + replies + "\x00\x00\x00\x01\x00\x06SIMPLE"},
+		{diag.FunctionFailure, V3, "\x22\x00\x00\x01m"},
+		{diag.FunctionFailure, V4, "\x14\x00\x00\x01m\x00\x01k\x00\x01n\x00\x01\x00\x03int"},
+		{diag.AlreadyExists, V4, "\x24\x00\x00\x01m\x00\x01k\x00\x01n"},
+		{diag.Unprepared, V4, "\x25\x00\x00\x01m\x00\x02id"},
+	} {
+		f := Failure{
+			Error:       &diag.Error{Code: c.code, Message: "m", Keyspace: "k", Name: "n", ArgTypes: []string{"int"}},
+			Consistency: backend.Quorum, ID: []byte("id"), Node: netip.MustParseAddr("127.0.0.1"),
+		}
+		if got := string(f.Append(nil, c.version)[2:]); got != c.want {
+			t.Errorf("%s in v%d: got %q, want %q", c.code, c.version, got, c.want)
+		}
+	}
+}
+
+func TestAnyMessageBecomesAValidString(t *testing.T) {
+	sent := Failure{Error: diag.Invalidf("%s", "\xff!"+strings.Repeat("é", 50_000))}
+	d := Decoder{rest: sent.Append(nil, V4)}
+	var got Failure
+	if got.Decode(&d); d.err != nil || !utf8.ValidString(got.Message) || len(got.Message) < 65_000 {
+		t.Errorf("got %d bytes, %v", len(got.Message), d.err)
+	}
+}
+
+func FuzzDecoders(f *testing.F) {
+	batch := Batch{Entries: []BatchEntry{{ID: []byte{1}, Values: [][]byte{{2}}}}}
+	for i, framing := range framings {
+		f.Add(encode(framing, batch.Append(nil, V5), make([]byte, 300)), uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, stream []byte, framing uint8) {
+		r := NewReader(bytes.NewReader(stream), 1<<16)
+		r.Framing = framings[int(framing)%len(framings)]
+		frames, _ := readAll(r)
+		for _, frame := range frames {
+			for _, message := range []interface{ Decode(*Decoder) }{
+				new(Query), new(Execute), new(Batch), new(Prepare), new(Result), new(Prepared), new(Failure),
+			} {
+				d := NewDecoder(&frame)
+				if message.Decode(&d); d.err != nil && diag.From(d.err).Code == diag.Server {
+					t.Errorf("%T: %v is not a refusal", message, d.err)
+				}
+			}
+		}
+	})
+}
