@@ -72,7 +72,8 @@ func (w *writer) addRow(at place, plan *query.Write, ops []*query.Operation, clu
 	for _, op := range ops {
 		key, value, err := op.Operands(&w.env)
 		switch {
-		case err != nil || types.IsUnset(value):
+		case err != nil:
+		case types.IsUnset(value) && (op.Action != query.SetIndex || key == nil): // an index is checked even so
 		case op.Column.Type.Kind == types.KindCounter:
 			err = w.addCounter(at, op, value, spelling)
 		case op.NeedsRead():
@@ -162,7 +163,7 @@ func (w *writer) addAfterRead(at place, op *query.Operation, key, value []byte) 
 	switch op.Action {
 	case query.SetIndex:
 		i, err := op.ListIndex(key, len(current))
-		if err == nil {
+		if err == nil && !types.IsUnset(value) {
 			b.set(slot, current[i].Path, value)
 		}
 		return err

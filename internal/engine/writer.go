@@ -128,7 +128,14 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 		if err != nil {
 			return err
 		}
-		stampErr := w.stamp(t, plan, timestamp, conditional)
+		own, err := plan.Using.Timestamp(&w.env, timestamp)
+		if err != nil {
+			return err
+		}
+		if conditional { // the server's clock orders all of its batch
+			own = timestamp
+		}
+		stampErr := w.stamp(t, plan, own)
 		if err = plan.Bind(&w.env, &w.target); err == nil && conditional {
 			err = w.addChecks(t, plan, i == 0)
 		}
@@ -151,14 +158,10 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 	return w.stage(&req.Result)
 }
 
-// stamp evaluates a statement's USING clause. In a conditional batch, its own
-// timestamp gives way to the server's.
-func (w *writer) stamp(t *table, plan *query.Write, timestamp int64, conditional bool) (err error) {
-	if !conditional {
-		timestamp, err = plan.Using.Timestamp(&w.env, timestamp)
-	}
+// stamp sets the timestamp and expiry of what a statement writes.
+func (w *writer) stamp(t *table, plan *query.Write, timestamp int64) (err error) {
 	var ttl int32
-	if err == nil && plan.Verb != query.Delete {
+	if plan.Verb != query.Delete {
 		ttl, err = plan.Using.TTL(&w.env, t.Options.DefaultTTL)
 	}
 	w.builder.setStamps(timestamp, ttl, w.now)

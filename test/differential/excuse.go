@@ -23,6 +23,19 @@ var excuses = []excuse{
 		return o.wantCode(diag.Server) || o.wantCode(diag.ReadFailure) || o.wantCode(diag.WriteFailure)
 	}},
 	{"Cassandra times out", func(o outcome) bool { return o.wantCode(diag.ReadTimeout) || o.wantCode(diag.WriteTimeout) }},
+	{"Cassandra refuses its own paging state", func(o outcome) bool {
+		return o.wantCode(diag.Protocol) && strings.Contains(o.want.Message(), "paging state")
+	}},
+	{"Cassandra's filter ignores what follows a null in IN", func(o outcome) bool {
+		return isRead(o.step) && o.bothAnswer() && has(o.step, nullInList)
+	}},
+	{"Cassandra misplaces the bounds of a multi-column slice", func(o outcome) bool {
+		return widensSlice(o.step) && (o.bothAnswer() || has(o.step, tupleInSlice))
+	}},
+	{"Cassandra compares a map's value as if it were a key", func(o outcome) bool {
+		return has(o.step, unlikeMapEntry) && (o.want.Err == nil || o.got.Err == nil) && o.preparedAlike()
+	}},
+	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {
 		return strings.Contains(o.step.CQL, "GROUP BY") && sameRows(o.want, o.got)
 	}},
@@ -37,6 +50,7 @@ var excuses = []excuse{
 
 var (
 	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
+	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
 )
 
@@ -45,6 +59,8 @@ func sameRows(a, b *harness.Answer) bool {
 	return a.Err == nil && b.Err == nil && a.Lines(harness.Step{})[0] == b.Lines(harness.Step{})[0] &&
 		slices.EqualFunc(cells(a), cells(b), sameValue)
 }
+
+func (o outcome) bothAnswer() bool { return o.want.Err == nil && o.got.Err == nil }
 
 func (o outcome) wantCode(code diag.Code) bool { return o.want.Err != nil && o.want.Err.Code == code }
 

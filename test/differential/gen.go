@@ -44,6 +44,8 @@ type gen struct {
 	steps []harness.Step
 	next  harness.Step // gathers the values and options of the statement being written
 
+	drawn []byte // the values that it has drawn, one after another
+
 	domains   map[string][][]byte // by type
 	userTypes int
 	noise     int // scales the chance of each deliberate mistake; 100 is usual
@@ -98,7 +100,7 @@ func list(items []string) string { return strings.Join(items, ", ") }
 // after some upkeep. Its text must then be built from left to right, because
 // each marker binds its value as it is written.
 func (g *gen) begin() {
-	g.next = harness.Step{Prepare: g.chance(35)}
+	g.next = harness.Step{Prepare: g.chance(30)}
 	if g.chance(40) {
 		g.next.PageSize = pick(g, 1, 1, 2, 2, 3, 5, 100)
 	}
@@ -110,7 +112,10 @@ func (g *gen) begin() {
 // emit ends the statement.
 func (g *gen) emit(format string, args ...any) {
 	g.next.CQL, g.next.Metadata = fmt.Sprintf(format, args...)+";", true
-	g.steps, g.next = append(g.steps, g.next), harness.Step{}
+	if !corrupts(g.next) {
+		g.steps = append(g.steps, g.next)
+	}
+	g.next, g.drawn = harness.Step{}, nil
 }
 
 // marker binds a value.

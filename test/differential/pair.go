@@ -80,7 +80,7 @@ func (o outcome) difference() string {
 		return ""
 	case slices.Equal(want, got):
 		return verb(o.step) + ": the same values in other bytes"
-	case (o.want.Signature == nil) != (o.got.Signature == nil) && o.want.Err != nil && o.got.Err != nil:
+	case !o.preparedAlike() && o.want.Err != nil && o.got.Err != nil:
 		return fmt.Sprintf("only one refuses to prepare: want %s, got %s", gist(o.want), gist(o.got))
 	case (o.want.Err == nil) != (o.got.Err == nil), o.want.Err != nil && o.want.Err.Code != o.got.Err.Code:
 		return fmt.Sprintf("want %s, got %s", gist(o.want), gist(o.got))
@@ -89,6 +89,8 @@ func (o outcome) difference() string {
 	}
 	return verb(o.step) + ": other rows " + strings.Join(slices.Compact(clauses.FindAllString(o.step.CQL, -1)), ", ")
 }
+
+func (o outcome) preparedAlike() bool { return (o.want.Signature == nil) == (o.got.Signature == nil) }
 
 var clauses = regexp.MustCompile(`DISTINCT|GROUP BY|PER PARTITION|ORDER BY|ANN OF|\bIF\b`)
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/test/harness"
 )
 
@@ -111,7 +112,7 @@ func (r *Run) count(scenario string, o outcome) (kind string, first bool) {
 	case kind == "":
 	case o.excuse() != "":
 		reason := o.excuse()
-		if o.want.Err != nil {
+		if o.wantCode(diag.Server) {
 			reason += ": " + gist(o.want)
 		}
 		r.excused[reason]++

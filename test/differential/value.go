@@ -80,7 +80,9 @@ func (g *gen) value(t *types.Type) []byte {
 	if t.IsMultiCell() && g.chance(50) {
 		return g.compose(t)
 	}
-	return pick(g, g.domain(t)...)
+	v := pick(g, g.domain(t)...)
+	g.drawn = types.AppendPart(g.drawn, v)
+	return v
 }
 
 // term returns a literal or a marker that is nearly always a value of the type.
@@ -134,14 +136,33 @@ func (g *gen) composite(t *types.Type) string {
 // terms returns what follows IN.
 func (g *gen) terms(t *types.Type, term func() string) string {
 	n := pick(g, 0, 1, 2, 2, 2, 2, 3, 3, 3, 4)
+	seen := map[string]bool{}
+	// watch notes whether the term that was written since start is null or a repeat.
+	watch := func(start int, null bool) {
+		if null {
+			g.note(nullInList)
+		}
+		// Values with parts can be drawn in several ways, so any two may be the same.
+		if seen[string(g.drawn[start:])] || !t.IsNative() && len(seen) > 0 {
+			g.note(repeatInList)
+		}
+		seen[string(g.drawn[start:])] = true
+	}
 	if !g.next.Prepare || g.chance(60) {
-		return "(" + list(times(n, term)) + ")"
+		return "(" + list(times(n, func() string {
+			start, bound := len(g.drawn), len(g.next.Values)
+			text := term()
+			watch(start, text == "null" || slices.Contains(g.next.Values[bound:], "null"))
+			return text
+		})) + ")"
 	}
 	values, many := make([][]byte, n), types.ListOf(t)
 	for i := range values {
+		start := len(g.drawn)
 		if !g.mistake(10) {
 			values[i] = g.value(t)
 		}
+		watch(start, values[i] == nil)
 	}
 	if g.mistake(40) {
 		return g.marker(many, pick(g, nil, types.Unset))
@@ -182,7 +203,11 @@ func (g *gen) anyType(depth int, ordered bool) *types.Type {
 	case 2, 3:
 		return types.SetOf(inner(true))
 	case 4, 5, 6:
-		return types.MapOf(inner(true), inner(ordered))
+		key := inner(true)
+		if g.chance(30) {
+			return types.MapOf(key, key)
+		}
+		return types.MapOf(key, inner(ordered))
 	case 7:
 		return types.TupleOf(inner(ordered), inner(ordered))
 	case 8:

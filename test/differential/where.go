@@ -12,7 +12,12 @@ import (
 type relation func() string
 
 func (t *table) compare(c column, op string) relation {
-	return func() string { return fmt.Sprintf("%s %s %s", c, op, t.term(c.typ)) }
+	return func() string {
+		if c.typ.Kind == types.KindTuple && op != "=" {
+			t.note(tupleInSlice)
+		}
+		return fmt.Sprintf("%s %s %s", c, op, t.term(c.typ))
+	}
 }
 
 func (t *table) in(c column) relation {
@@ -54,6 +59,9 @@ func (t *table) tuple(columns []column, op string) relation {
 		return t.marker(typ, t.value(typ))
 	}
 	return func() string {
+		if op != "IN" && op != "=" {
+			t.note(multiColumn)
+		}
 		if op == "IN" {
 			return fmt.Sprintf("(%s) IN %s", names(columns), t.terms(typ, value))
 		}

@@ -13,6 +13,8 @@ import (
 type writer struct {
 	*table
 	conditional bool
+	// blind is set in a conditional request that may not read the row.
+	blind bool
 	// partitionKey, if set, is shared by the statements of a batch.
 	partitionKey [][]byte
 }
@@ -29,6 +31,7 @@ func (t *table) write(conditional int) {
 	}
 	w := writer{table: t, conditional: t.chance(conditional)}
 	if t.chance(88) {
+		w.blind = w.conditional && len(t.statics()) > 0 && t.chance(50)
 		t.emit("%s", w.statement())
 		return
 	}
@@ -37,6 +40,7 @@ func (t *table) write(conditional int) {
 			w.partitionKey = append(w.partitionKey, t.value(c.typ))
 		}
 	}
+	w.blind = w.conditional
 	head := "BEGIN " + t.maybe(50, "UNLOGGED ") + "BATCH"
 	if t.chance(10) {
 		head += w.using(t.mistake(100))
@@ -176,10 +180,18 @@ func (w writer) assignment(c column) string {
 	case t.Kind == types.KindMap:
 		t = types.SetOf(t.Elems[0])
 	}
+	w.readsList(c)
 	return pick(w.gen, c.name+" = "+c.name+" - ", c.name+" -= ") + w.term(t)
 }
 
+func (w writer) readsList(c column) {
+	if w.blind && c.typ.Kind == types.KindList {
+		w.note(unreadListWrite)
+	}
+}
+
 func (w writer) element(c column) string {
+	w.readsList(c)
 	if c.typ.Kind == types.KindList {
 		return c.name + "[" + w.number(types.Int, pick(w.gen, 0, 0, 0, 1, 2)) + "]"
 	}
@@ -219,12 +231,22 @@ func (w writer) conditions(static bool) string {
 	case w.chance(25):
 		return " IF EXISTS"
 	}
-	return " IF " + strings.Join(times(pick(w.gen, 1, 1, 1, 2, 3), func() string {
-		c := w.other()
-		if static && len(w.statics()) > 0 && w.chance(85) {
-			c = pick(w.gen, w.statics()...)
+	columns := some(w.gen, pick(w.gen, 1, 1, 1, 2, 3), w.others)
+	switch {
+	case static && len(w.statics()) > 0 && w.chance(85):
+		columns = some(w.gen, len(columns), w.statics())
+	case !w.blind && !slices.ContainsFunc(columns, func(c column) bool { return !c.static }):
+		columns = append(columns, w.others[0])
+	case w.chance(15):
+		columns = append(columns, w.other())
+	}
+	w.blind = false // a condition on a list's element reads it
+	return " IF " + strings.Join(each(columns, func(c column) string {
+		part := w.part(c)
+		if part != c && c.typ.Kind == types.KindMap && !c.typ.Elems[0].Equal(c.typ.Elems[1]) {
+			w.note(unlikeMapEntry)
 		}
-		return w.condition(w.part(c))
+		return w.condition(part)
 	}), " AND ")
 }
 

@@ -123,7 +123,13 @@ func (s *Session) Play(step Step) (*Answer, error) {
 	s.more = s.more || strings.Contains(step.CQL, keyspaceVariable)
 	answer := &Answer{keyspace: s.keyspace}
 	err := s.run(step, answer)
-	if _, late := s.server.(Cassandra); late && err == nil && createIndex.MatchString(step.CQL) {
+	_, isCassandra := s.server.(Cassandra)
+	// Cassandra may evict a prepared statement before it is first run.
+	for tries := 0; isCassandra && err != nil && diag.From(err).Code == diag.Unprepared && tries < 10; tries++ {
+		*answer = Answer{keyspace: s.keyspace}
+		err = s.run(step, answer)
+	}
+	if isCassandra && err == nil && createIndex.MatchString(step.CQL) {
 		err = s.awaitIndexes()
 	}
 	if refusal, ok := errors.AsType[*diag.Error](err); ok {

@@ -99,8 +99,9 @@ func (t *Target) side(ranges []rowkey.Range, prefix []byte, r *restriction, b *b
 		t.bytes = rowkey.AppendValue(append(t.bytes, within.Lo...), c, v)
 		same := rowkey.Range{Lo: t.since(start)}
 		same.Hi = t.successor(same.Lo)
-		if v == nil { // before every row, in either direction
-			same = rowkey.Range{Lo: within.Lo, Hi: within.Lo}
+		if v == nil { // no row has this key, which is before all others in either direction
+			t.bytes = append(t.bytes[:start+len(within.Lo)], 0, 0)
+			same = rowkey.Range{Lo: slices.Clip(t.since(start)[:len(within.Lo)+1]), Hi: t.since(start)}
 		}
 		if above := b.op == syntax.Greater || b.op == syntax.GreaterEq; above != c.Descending {
 			ranges = append(ranges, rowkey.Range{Lo: same.Hi, Hi: within.Hi})

@@ -40,7 +40,7 @@ func (s *sorter) begin(o *output, empty bool) error {
 	switch {
 	case plan.Nearest != nil:
 		return s.beginNearest(o)
-	case s.active && o.pageSize > 0 && !empty:
+	case s.active && o.pageSize > 0 && (!empty || o.aggregating):
 		return diag.Invalidf("Cannot page queries with both ORDER BY and a IN restriction on the partition key").
 			Hintf("Turn paging off for this query, or sort in the client.")
 	case s.active && !o.aggregating:

@@ -93,11 +93,23 @@ func JSONName(key string) string {
 // ParseJSON reads a value as Cassandra's from_json does. Like it, it ignores
 // whatever follows the first JSON value.
 func (t *Type) ParseJSON(text []byte) ([]byte, error) {
-	var value json.RawMessage
-	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&value); err != nil {
+	value, err := firstJSON(text)
+	if err != nil {
 		return nil, diag.Invalidf("Could not decode JSON string '%s': %v", brief(string(text)), err)
 	}
 	return t.fromJSON(value)
+}
+
+func firstJSON(text []byte) (value json.RawMessage, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if err := decoder.Decode(&value); err != nil {
+		return nil, err
+	}
+	rest := text[decoder.InputOffset():]
+	if !strings.Contains(`"[{`, string(value[0])) && len(rest) > 0 && rest[0] > ' ' {
+		return nil, fmt.Errorf("unexpected character %q after %s", rest[0], value)
+	}
+	return value, nil
 }
 
 // fromJSON takes one well-formed value, with no space around it.
@@ -143,22 +155,52 @@ func (t *Type) wrongJSON(value string) error {
 	case KindVarint, KindDecimal:
 		return diag.Invalidf("Value '%s' is not a valid representation of a %s value", brief(value), t)
 	}
-	return diag.Invalidf("Expected %s, but got a different value: %s", expectedJSON[t.Kind], brief(value))
+	return diag.Invalidf("Expected %s, but got a %s: %s", expectedJSON[t.Kind], javaClass(value), brief(value))
+}
+
+// javaClass names a JSON value's kind as Cassandra's messages do.
+func javaClass(value string) string {
+	switch value[0] {
+	case '"':
+		return "String"
+	case '[':
+		return "ArrayList"
+	case '{':
+		return "LinkedHashMap"
+	case 't', 'f':
+		return "Boolean"
+	case 'n':
+		return "null"
+	}
+	switch i, err := strconv.ParseInt(value, 10, 64); {
+	case strings.ContainsAny(value, ".eE"):
+		return "Double"
+	case err != nil:
+		return "BigInteger"
+	case i != int64(int32(i)):
+		return "Long"
+	}
+	return "Integer"
 }
 
 func (t *Type) fromJSONString(text string) ([]byte, error) {
-	switch {
-	case !t.IsNative(): // JSON within a string, as a map's keys must be
-		v, err := t.ParseJSON([]byte(text))
-		if v == nil && err == nil {
-			err = t.wrongJSON(text)
+	if !t.IsNative() { // JSON within a string, as a map's keys must be
+		value, err := firstJSON([]byte(text))
+		switch {
+		case err != nil:
+			return nil, diag.Invalidf("Error decoding JSON string: %v", err)
+		case value[0] == 'n' || value[0] == '"':
+			return nil, t.wrongJSON(string(value))
 		}
-		return v, err
-	case t.Kind == KindBlob && !strings.HasPrefix(text, "0x"):
-		return nil, diag.Invalidf("String representation of blob is missing 0x prefix: %s", brief(text))
+		return t.fromJSON(value)
 	}
 	v, err := t.Parse(text)
-	if (t.Kind == KindVarint && text == "") || err != nil && (t.Kind == KindVarint || t.Kind == KindDecimal) {
+	switch {
+	case t.Kind == KindBlob && !strings.HasPrefix(text, "0x"):
+		return nil, diag.Invalidf("%v: String representation of blob is missing 0x prefix", t.wrongJSON(text))
+	case t.Kind == KindBlob && err != nil:
+		return nil, diag.Invalidf("%v: %v", t.wrongJSON(text), err)
+	case t.Kind == KindVarint && (err != nil || text == ""), t.Kind == KindDecimal && err != nil:
 		return nil, t.wrongJSON(text)
 	}
 	return v, err
@@ -185,7 +227,7 @@ func (t *Type) fromJSONNumber(text string) ([]byte, error) {
 	case KindInt, KindBigint, KindCounter, KindVarint:
 	case KindTimestamp:
 		// Cassandra takes only a number that does not fit in an int.
-		if _, err := strconv.ParseInt(text, 10, 32); err == nil || !whole {
+		if javaClass(text) != "Long" {
 			return nil, t.wrongJSON(text)
 		}
 	default:

@@ -15,7 +15,7 @@ func (t *Type) Parse(text string) ([]byte, error) {
 	switch {
 	case t.Kind == KindBoolean && text == "":
 		return Bool(false), nil
-	case text == "" && t.Kind != KindDate && t.Kind != KindTime:
+	case text == "" && t.Validate([]byte{}) == nil:
 		return []byte{}, nil
 	case t.Kind == KindDuration:
 		return parseDuration(text)
@@ -76,11 +76,11 @@ var unreadable = map[Kind]struct{ message, hint string }{
 	KindVarint:    {"unable to make int from '%s'", "A varint is a whole number."},
 	KindDecimal:   {"unable to make BigDecimal from '%s'", "Write a decimal as in 12.50 or 1.25E+3."},
 	KindUUID:      {"Unable to make UUID from '%s'", "Write 32 hex digits in groups of 8-4-4-4-12."},
-	KindTimeUUID:  {"Unable to make a timeuuid from '%s'", "TimeUUID supports only version 1 UUIDs."},
+	KindTimeUUID:  {"Unknown timeuuid representation: %s", "TimeUUID supports only version 1 UUIDs."},
 	KindBlob:      {"cannot parse '%s' as hex bytes", "Write two hex digits for each byte."},
 	KindInet:      {"Unable to make inet address from '%s'", "Write an IPv4 or IPv6 address; host names are not looked up."},
 	KindDate:      {"Unable to coerce '%s' to a formatted date (long)", "Write a date as in 2024-12-31."},
-	KindTime:      {"Unable to coerce '%s' to a formatted time (long)", "Write a time as in 23:59:59 or 23:59:59.999."},
+	KindTime:      {"(TimeType) Unable to coerce '%s' to a formatted time (long)", "Write a time as in 23:59:59 or 23:59:59.999."},
 	KindTimestamp: {"Unable to parse a date/time from '%s'", "Write a timestamp as in 2024-12-31 23:59:59+0000."},
 }
 

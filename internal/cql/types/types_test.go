@@ -57,17 +57,19 @@ func TestLongVarint(t *testing.T) {
 	}
 }
 
-func TestNewTimeUUIDsRise(t *testing.T) {
-	now := time.Now()
-	previous := types.MinTimeUUID(now.UnixMilli())
-	for range 100 {
-		v := types.NewTimeUUID(now)
-		if err := types.TimeUUID.Validate(v); err != nil || types.TimeUUID.Compare(previous, v) >= 0 {
-			t.Fatalf("%x after %x: %v", v, previous, err)
+func TestNewTimeUUIDsRiseAndKeepTheirOwnClock(t *testing.T) {
+	for _, offset := range []time.Duration{0, 9000 * time.Hour, 0, -9000 * time.Hour} {
+		now := time.Now().Add(offset)
+		previous := types.MinTimeUUID(now.UnixMilli())
+		for range 600 {
+			v := types.NewTimeUUID(now)
+			if err := types.TimeUUID.Validate(v); err != nil || types.TimeUUID.Compare(previous, v) >= 0 {
+				t.Fatalf("%x after %x: %v", v, previous, err)
+			}
+			previous = v
 		}
-		previous = v
-	}
-	if got := types.TimeUUIDMillis(types.MaxTimeUUID(-5)); got != -4 {
-		t.Errorf("the time is %d, want -4", got)
+		if late := types.TimeUUIDMillis(previous) - now.UnixMilli(); late < 0 || late > 1 {
+			t.Errorf("with a clock %v ahead, the time is %d ms late", offset, late)
+		}
 	}
 }

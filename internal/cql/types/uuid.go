@@ -25,17 +25,24 @@ func NewUUID() []byte {
 
 var (
 	lastTicks atomic.Int64
+	madeUp    atomic.Uint64 // timeuuids made for other clocks than the system's
 	// node is random, and has the multicast bit so that no network card shares it.
 	node = binary.BigEndian.Uint64(NewUUID()[8:]) | 1<<40
 )
 
-// NewTimeUUID returns a timeuuid for now that is greater than every one that it
-// has returned before.
+// NewTimeUUID returns a unique timeuuid for now. As long as now does not go
+// back, each is greater than the one before.
 func NewTimeUUID(now time.Time) []byte {
+	wanted := now.UnixMicro()*10 + unixTicks
 	for {
 		last := lastTicks.Load()
-		ticks := max(now.UnixMicro()*10+unixTicks, last+1)
-		if lastTicks.CompareAndSwap(last, ticks) {
+		if distance := wanted - last; max(distance, -distance) > 1000*ticksPerMilli && time.Since(now).Abs() > time.Second {
+			// A made-up clock must not move everyone else's, so its ticks stay as
+			// they are and the node counts up, in the order of signed bytes.
+			const counted = 1<<40 - 1
+			return timeUUID(wanted, node&^counted|((node>>1)&(counted>>1)+madeUp.Add(1)^signedBytes)&counted)
+		}
+		if ticks := max(wanted, last+1); lastTicks.CompareAndSwap(last, ticks) {
 			return timeUUID(ticks, node)
 		}
 	}
