@@ -59,7 +59,7 @@ func (c *conn) bind(call *call, r *backend.Request) (err error) {
 		PageSize: p.PageSize, PagingState: p.PagingState,
 		Sink: &call.rows,
 	}
-	call.statements = call.statements[:0]
+	call.statements, call.unknownID = call.statements[:0], nil
 	call.rows.reset()
 	switch call.Opcode {
 	case protocol.OpExecute:

@@ -34,6 +34,11 @@ func newConn(s *Server, socket net.Conn) *conn {
 func (c *conn) serve() {
 	defer c.events.stop()
 	defer c.socket.Close()
+	defer func() {
+		if cause := recover(); cause != nil {
+			_ = c.server.bug(cause) // outside any request, it ends the connection
+		}
+	}()
 	for c.broken == nil && c.reader.Fill() == nil {
 		c.round = rounds.Get().(*round)
 		c.writer.Framing = c.reader.Framing
@@ -50,7 +55,7 @@ func (c *conn) drain() {
 		ok, err := c.reader.Next(&frame)
 		if err != nil {
 			c.finish()
-			c.version = frame.Version
+			c.follow(&frame)
 			c.refuse(frame.Stream, err)
 			c.broken = err
 		}
@@ -68,11 +73,16 @@ func (c *conn) drain() {
 // handle answers a request at once, or adds it to the round.
 func (c *conn) handle(frame *protocol.Frame) {
 	defer c.survive(frame.Stream)
-	if !c.started {
-		c.version = frame.Version
-	}
+	c.follow(frame)
 	if err := c.dispatch(frame); err != nil {
 		c.refuse(frame.Stream, err)
+	}
+}
+
+// follow answers in the client's version, until STARTUP has settled it.
+func (c *conn) follow(frame *protocol.Frame) {
+	if !c.started {
+		c.version = frame.Version
 	}
 }
 

@@ -68,6 +68,24 @@ func TestHandshake(t *testing.T) {
 	wantError(t, err, diag.Protocol, "Unknown compression algorithm: zip")
 }
 
+func TestVersionCannotChangeMidway(t *testing.T) {
+	f := serve(t, nil)
+	for _, version := range []protocol.Version{2, 4} {
+		var stream bytes.Buffer
+		var w protocol.Writer
+		w.End(protocol.Startup{protocol.OptionCQLVersion: "3"}.Append(w.Begin(protocol.Header{Version: 5, Opcode: protocol.OpStartup}), 5))
+		check(t, w.Flush(&stream))
+		w.Framing.Segmented = true
+		frame := w.Begin(protocol.Header{Version: 5, Opcode: protocol.OpOptions})
+		frame[0] = byte(version)
+		w.End(frame)
+		check(t, w.Flush(&stream))
+		if reply := f.greet(stream.String()); !bytes.Contains(reply, []byte("Invalid")) {
+			t.Errorf("version %d was answered with %q", version, reply)
+		}
+	}
+}
+
 func TestBadRequestsLeaveTheConnectionGood(t *testing.T) {
 	eachDialect(t, func(t *testing.T, s session, options client.Options) {
 		wantError(t, s.ask(protocol.Startup{}), diag.Protocol, "already initialized")
