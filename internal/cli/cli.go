@@ -27,12 +27,8 @@ const (
 var errReported = errors.New("the failure has been reported")
 
 // Run runs the command line that follows the program's name, and returns the
-// exit code. SIGINT and SIGTERM end the command as the end of ctx does.
+// exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second signal kills at once
-
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	root.SetIn(stdin)
@@ -77,6 +73,15 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 	}
 	root.AddCommand(newServeCommand(), newShellCommand(), newCheckCommand())
 	return root
+}
+
+// catchSignals lets a command finish in good order: the first SIGINT or SIGTERM
+// ends its context, and only a second kills the process.
+func catchSignals(cmd *cobra.Command) (stop func()) {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	cmd.SetContext(ctx)
+	return stop
 }
 
 // usageError is a mistake on the command line that a command itself finds.

@@ -57,6 +57,7 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer listener.Close()
+	defer catchSignals(cmd)()
 	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces)}
 	db, err := c.open(cmd.Context(), m, node)
 	if err != nil {

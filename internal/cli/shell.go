@@ -61,6 +61,7 @@ func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	defer catchSignals(cmd)()
 	db, closer, err := c.reach(cmd, m)
 	if err != nil {
 		return err

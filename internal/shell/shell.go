@@ -141,13 +141,13 @@ func readLines(ctx context.Context, in io.Reader) <-chan string {
 }
 
 // isWhole reports whether typed ends with a semicolon that ends a statement, and
-// is not inside a string or a batch. Only then does a word put after it start a
-// statement of its own.
+// is not inside a string or a batch. Only then is a statement put after it no
+// mistake.
 func isWhole(typed string) bool {
 	statements, mistakes := syntax.ParseFile(typed + "USE next")
-	if len(statements) > 0 && statements[len(statements)-1].Statement.Pos().Start == len(typed) {
-		return true
+	if len(mistakes) == 0 {
+		return len(statements) > 0 && statements[len(statements)-1].Statement.Pos().Start == len(typed)
 	}
 	// A mistake that more text cannot mend need not wait for it.
-	return len(mistakes) > 0 && mistakes[0].Span.End < len(typed) && strings.HasSuffix(strings.TrimSpace(typed), ";")
+	return mistakes[0].Span.End < len(typed) && strings.HasSuffix(strings.TrimSpace(typed), ";")
 }

@@ -3,10 +3,8 @@ package shell
 import (
 	"bytes"
 	"fmt"
-	"unicode"
 
-	"golang.org/x/text/width"
-
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 )
 
@@ -96,15 +94,7 @@ func (p *tablePrinter) appendLine(dst []byte, columns []schema.ColumnSpec, cells
 	return append(dst, '\n')
 }
 
-func displayWidth(text []byte) (cells int) {
-	for _, r := range string(text) {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			cells += 2
-		default:
-			cells++
-		}
-	}
+func displayWidth(text []byte) int {
+	_, cells := diag.Printable(string(text))
 	return cells
 }
