@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Runs the tests tagged external: those that need other languages' drivers, or real Cassandra.
+# Needs Go, Python 3, Node.js, JDK 17 and Maven. What else it needs goes into the user's cache.
+#
+#   test/external.sh [PACKAGE...]     all packages by default
+#
+# It starts and stops a Cassandra of its own, unless PARTITA_CASSANDRA gives the HOST:PORT of one.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+drivers=test/drivers
+port=${PARTITA_CASSANDRA_PORT:-19142}
+# The folder is named for the pinned versions, so that changing one installs afresh.
+pins=$(cat $drivers/{python/requirements.txt,node/package.json,java/pom.xml} | cksum | cut -d' ' -f1)
+export PARTITA_DRIVERS=${XDG_CACHE_HOME:-$HOME/.cache}/partita/drivers-$pins
+
+install_drivers() {
+  local dir=$PARTITA_DRIVERS
+  [[ -f $dir/installed ]] && return
+  echo "installing the drivers into $dir"
+  mkdir -p "$dir/node"
+  python3 -m venv "$dir/python"
+  "$dir/python/bin/pip" install --quiet --disable-pip-version-check -r $drivers/python/requirements.txt
+  cp $drivers/node/package.json "$dir/node"
+  npm install --prefix "$dir/node" --silent --no-audit --no-fund --ignore-scripts
+  mvn -B -q -f $drivers/java/pom.xml dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$dir/java"
+  touch "$dir/installed"
+}
+
+# test_files lists the test files that the go command sees, given its arguments.
+test_files() {
+  go list -e -f '{{range .TestGoFiles}}{{$.Dir}}/{{.}}
+{{end}}{{range .XTestGoFiles}}{{$.Dir}}/{{.}}
+{{end}}' "$@" | sort
+}
+
+(($#)) || set -- ./...
+tagged=$(comm -13 <(test_files "$@") <(test_files -tags external "$@"))
+[[ $tagged ]] || { echo "no external tests in $*" >&2; exit 1; }
+
+install_drivers
+if [[ -z ${PARTITA_CASSANDRA:-} ]]; then
+  node=$(test/cassandra/cassandra.sh start --port "$port")
+  trap 'test/cassandra/cassandra.sh stop --port "$port"' EXIT
+  export PARTITA_CASSANDRA=${node%% *}
+fi
+
+# One package at a time, since they share Cassandra, and in each only the tests of its tagged files.
+status=0
+while read -r dir; do
+  names=$(while read -r file; do
+    [[ ${file%/*} != "$dir" ]] || sed -nE 's/^func ((Test|Fuzz|Example)[A-Za-z0-9_]*)\(.*/\1/p' "$file"
+  done <<<"$tagged" | paste -sd'|' -)
+  go test -C "$dir" -tags external -count=1 -timeout 15m -run "^($names)\$" </dev/null || status=1
+done < <(sed 's|/[^/]*$||' <<<"$tagged" | sort -u)
+exit $status
