@@ -42,6 +42,12 @@ var excuses = []excuse{
 	{"Cassandra's pages contradict its answer in one page", func(o outcome) bool {
 		return o.unpaged != nil && sameRows(o.unpaged, o.got) && !sameRows(o.unpaged, o.want) && !o.wantCode(diag.Invalid)
 	}},
+	{"Cassandra's index contradicts its own data", func(o outcome) bool {
+		return o.unindexed != nil && sameRows(o.unindexed, o.got) && !sameRows(o.unindexed, o.want)
+	}},
+	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
+		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
+	}},
 	{"one condition is false and another is invalid", func(o outcome) bool {
 		return o.want.Err == nil && severalConditions.MatchString(o.step.CQL) && badCondition.MatchString(o.got.Message()) &&
 			bytes.Equal(cells(o.want)[0], types.Bool(false))
@@ -49,6 +55,7 @@ var excuses = []excuse{
 }
 
 var (
+	inThenNearest     = regexp.MustCompile(` IN .* ANN OF .* ALLOW FILTERING`)
 	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
 	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)

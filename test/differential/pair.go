@@ -42,6 +42,8 @@ type outcome struct {
 	want, got *harness.Answer
 	// unpaged is the judge's answer in one page, if the answers to a paged read differ.
 	unpaged *harness.Answer
+	// unindexed is its answer without indexes, if the rows differ and nothing excuses that.
+	unindexed *harness.Answer
 }
 
 func (p *pair) play(step harness.Step) (o outcome, err error) {
@@ -55,6 +57,9 @@ func (p *pair) play(step harness.Step) (o outcome, err error) {
 	if isRead(step) && step.PageSize > 0 && o.difference() != "" {
 		step.PageSize, step.Wait = 0, 0
 		o.unpaged, err = p.judge.Play(step)
+	}
+	if err == nil && verb(step) == "SELECT" && o.want.Err == nil && o.got.Err == nil && o.difference() != "" && o.excuse() == "" {
+		o.unindexed, err = p.askWithoutIndexes(step)
 	}
 	return o, err
 }
