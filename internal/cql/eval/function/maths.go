@@ -24,9 +24,9 @@ func (l *library) addMaths() {
 		{Negate, func(i int64) int64 { return -i }, func(f float64) float64 { return -f }, total(decimal.Decimal.Neg)},
 		{"abs", func(i int64) int64 { return max(i, -i) }, math.Abs, total(decimal.Decimal.Abs)},
 		{"round", func(i int64) int64 { return i }, roundHalfUp, decimal.Decimal.Round},
-		{"exp", nil, math.Exp, decimal.Decimal.Exp},
-		{"log", nil, math.Log, decimal.Decimal.Log},
-		{"log10", nil, log10, decimal.Decimal.Log10},
+		{"exp", nil, exp, decimal.Decimal.Exp},
+		{"log", nil, logIn(wide{high: 1}), decimal.Decimal.Log},
+		{"log10", nil, logIn(wideLog10E), decimal.Decimal.Log10},
 	} {
 		for _, t := range numberTypes {
 			l.add(strict(m.name, t, m.on(t), t))
@@ -75,13 +75,4 @@ func roundHalfUp(f float64) float64 {
 		return floor + 1
 	}
 	return floor
-}
-
-// log10 is exact on powers of ten, where math.Log10 can fall just short.
-func log10(f float64) float64 {
-	result := math.Log10(f)
-	if nearest := math.Round(result); math.Abs(nearest) <= 308 && math.Pow10(int(nearest)) == f {
-		return nearest
-	}
-	return result
 }
