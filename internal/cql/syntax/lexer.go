@@ -147,7 +147,7 @@ func enclosed(kind tokenKind, text string, start, end int) token {
 }
 
 func (l *lexer) alphanumeric(start int) token {
-	if l.at(start+8) == '-' && l.fits(start, uuidShape[:8]) {
+	if l.at(start+8) == '-' && l.fits(start, uuidShape[:8]) && !l.floatLikeUUID(start) {
 		return l.uuid(start)
 	}
 	if isDigit(l.src[start]) {

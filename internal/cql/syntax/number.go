@@ -60,6 +60,12 @@ func (l *lexer) uuid(start int) token {
 	return illegal(badUUID, start, l.hyphenatedEnd(start))
 }
 
+// floatLikeUUID reports whether the text is a float such as 1234567e-8, which
+// begins as a UUID may.
+func (l *lexer) floatLikeUUID(start int) bool {
+	return (l.fits(start, "9999999e-9") || l.fits(start, "9999999E-9")) && !l.fits(start, uuidShape)
+}
+
 func (l *lexer) hyphenatedEnd(i int) int {
 	for isWordByte(l.at(i)) || l.at(i) == '-' {
 		i++
