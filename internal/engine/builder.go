@@ -72,8 +72,7 @@ func (w *writer) addRow(at place, plan *query.Write, ops []*query.Operation, clu
 	for _, op := range ops {
 		key, value, err := op.Operands(&w.env)
 		switch {
-		case err != nil:
-		case types.IsUnset(value) && (op.Action != query.SetIndex || key == nil): // an index is checked even so
+		case err != nil || op.Skips(key, value):
 		case op.Column.Type.Kind == types.KindCounter:
 			err = w.addCounter(at, op, value, spelling)
 		case op.NeedsRead():

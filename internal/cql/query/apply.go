@@ -16,7 +16,7 @@ func (op *Operation) Apply(env *eval.Env, old []byte) ([]byte, error) {
 	key, value, err := op.Operands(env)
 	typ := op.Column.Type
 	switch {
-	case err != nil || types.IsUnset(value):
+	case err != nil || op.Skips(key, value):
 		return old, err
 	case op.Action >= Increment && old == nil:
 		return nil, nil
@@ -63,8 +63,8 @@ func (op *Operation) applyToParts(parts [][]byte, key, value []byte) ([][]byte, 
 		return mergeSorted(typ, parts, [][]byte{key, value}, false), nil
 	case SetIndex:
 		i, err := op.ListIndex(key, len(parts))
-		if err != nil {
-			return nil, err
+		if err != nil || types.IsUnset(value) {
+			return parts, err
 		}
 		if parts[i] = value; value == nil {
 			parts = slices.Delete(parts, i, i+1)

@@ -42,7 +42,7 @@ type Operation struct {
 // NewOperation checks one term of SET. It allows arithmetic on any column that
 // has it; whether the statement may read the old value is the caller's to say.
 func NewOperation(scope *eval.Scope, t *schema.Table, a syntax.Assignment) (*Operation, error) {
-	op, receiver, err := newTarget(scope, t, a.Target, false)
+	op, receiver, err := newTarget(scope, t, a.Target, a.Value)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func NewOperation(scope *eval.Scope, t *schema.Table, a syntax.Assignment) (*Ope
 
 // NewRemoval checks one target of DELETE.
 func NewRemoval(scope *eval.Scope, t *schema.Table, target syntax.Expr) (*Operation, error) {
-	op, _, err := newTarget(scope, t, target, true)
+	op, _, err := newTarget(scope, t, target, nil)
 	if err == nil && op.Action == Replace {
 		op.Action = Clear
 	}
@@ -76,7 +76,8 @@ func NewRemoval(scope *eval.Scope, t *schema.Table, target syntax.Expr) (*Operat
 }
 
 // newTarget resolves c, c[key] or c.field, and describes a value that fits it.
-func newTarget(scope *eval.Scope, t *schema.Table, target syntax.Expr, deleting bool) (*Operation, schema.ColumnSpec, error) {
+// What is assigned is nil for a target of DELETE.
+func newTarget(scope *eval.Scope, t *schema.Table, target, assigned syntax.Expr) (*Operation, schema.ColumnSpec, error) {
 	base := target
 	switch x := target.(type) {
 	case *syntax.Element:
@@ -88,7 +89,7 @@ func newTarget(scope *eval.Scope, t *schema.Table, target syntax.Expr, deleting 
 	switch {
 	case err != nil:
 		return nil, schema.ColumnSpec{}, err
-	case c.IsKey() && deleting:
+	case c.IsKey() && assigned == nil:
 		return nil, schema.ColumnSpec{}, diag.Invalidf("Invalid identifier %s for deletion (should not be a PRIMARY KEY part)", c.Name).At(base)
 	case c.IsKey():
 		return nil, schema.ColumnSpec{}, diag.Invalidf("PRIMARY KEY part %s found in SET part", c.Name).At(base).
@@ -97,9 +98,9 @@ func newTarget(scope *eval.Scope, t *schema.Table, target syntax.Expr, deleting 
 	op, receiver := &Operation{Column: c}, t.Spec(c)
 	switch x := target.(type) {
 	case *syntax.Element:
-		receiver, err = op.element(scope, t, x, deleting)
+		receiver, err = op.element(scope, t, x, assigned)
 	case *syntax.Field:
-		receiver, err = op.field(t, x, deleting)
+		receiver, err = op.field(t, x, assigned)
 	}
 	return op, receiver, diag.Locate(err, target)
 }
@@ -109,10 +110,10 @@ func (op *Operation) misfit(text, kind string) error {
 	return diag.Invalidf("Invalid %s for %s column %s", text, kind, op.Column.Name).Hintf("%s is %s.", op.Column.Name, op.Column.Type)
 }
 
-func (op *Operation) element(scope *eval.Scope, t *schema.Table, x *syntax.Element, deleting bool) (value schema.ColumnSpec, err error) {
-	c, text := op.Column, fmt.Sprintf("operation (%s = ...)", syntax.Format(x))
-	if deleting {
-		text = "deletion operation"
+func (op *Operation) element(scope *eval.Scope, t *schema.Table, x *syntax.Element, assigned syntax.Expr) (value schema.ColumnSpec, err error) {
+	c, deleting, text := op.Column, assigned == nil, "deletion operation"
+	if !deleting {
+		text = describe(syntax.Assignment{Target: x, Value: assigned})
 	}
 	var key schema.ColumnSpec
 	switch kind := c.Type.Kind; {
@@ -133,10 +134,10 @@ func (op *Operation) element(scope *eval.Scope, t *schema.Table, x *syntax.Eleme
 	return eval.ValueSpec(t.Spec(c)), err
 }
 
-func (op *Operation) field(t *schema.Table, x *syntax.Field, deleting bool) (value schema.ColumnSpec, err error) {
-	c, text := op.Column, fmt.Sprintf("operation (%s = ...)", syntax.Format(x))
-	if deleting {
-		text = "field deletion operation"
+func (op *Operation) field(t *schema.Table, x *syntax.Field, assigned syntax.Expr) (value schema.ColumnSpec, err error) {
+	c, deleting, text := op.Column, assigned == nil, "field deletion operation"
+	if !deleting {
+		text = describe(syntax.Assignment{Target: x, Value: assigned})
 	}
 	switch {
 	case c.Type.Kind != types.KindUser:
@@ -194,8 +195,10 @@ func isNumber(t *types.Type) bool {
 }
 
 func describe(a syntax.Assignment) string {
-	format := "operation (%s = %[1]s + %s)"
+	format := "operation (%s = %s)"
 	switch a.Op {
+	case syntax.Add:
+		format = "operation (%s = %[1]s + %s)"
 	case syntax.Subtract:
 		format = "operation (%s = %[1]s - %s)"
 	case syntax.Prepend:
@@ -210,7 +213,7 @@ func (op *Operation) NeedsRead() bool {
 }
 
 // Operands evaluates the operation's key or index, if it has one, and its
-// value. An unset value means that the operation does nothing.
+// value. An unset value means that the operation changes nothing.
 func (op *Operation) Operands(env *eval.Env) (key, value []byte, err error) {
 	if op.value != nil {
 		if value, err = op.value.Eval(env); err != nil {
@@ -241,6 +244,12 @@ func (op *Operation) Operands(env *eval.Env) (key, value []byte, err error) {
 		return nil, nil, diag.Invalidf("Invalid null %s in %s", what, op.Column.Name)
 	}
 	return key, value, nil
+}
+
+// Skips reports whether, with these operands, there is nothing left to do. A
+// list's index is checked even when its value is unset.
+func (op *Operation) Skips(key, value []byte) bool {
+	return types.IsUnset(value) && (op.Action != SetIndex || key == nil)
 }
 
 // Discarded appends the elements or keys that Discard's value names.
