@@ -19,19 +19,14 @@ type checker struct {
 	table     *schema.Table // of columns and token(); may be nil in terms
 	selecting bool          // the rules are those of selectors
 
-	// resolved remembers each call's overload. Every candidate of a call asks
+	// overloads remembers each call's function. Every candidate of a call asks
 	// about its arguments, so without it the work would be exponential in depth.
-	resolved map[callSite]resolution
+	overloads map[callSite]*function.Function
 }
 
 type callSite struct {
 	x        syntax.Expr
 	receiver string
-}
-
-type resolution struct {
-	fn  *function.Function
-	err error
 }
 
 func (s *Scope) termChecker(receiver schema.ColumnSpec) *checker {
@@ -40,113 +35,6 @@ func (s *Scope) termChecker(receiver schema.ColumnSpec) *checker {
 		c.table = k.Tables[receiver.Table]
 	}
 	return c
-}
-
-// maxOperations bounds the operators, calls and casts along one path of an
-// expression, since the work of checking grows with the square of that.
-const maxOperations = 256
-
-func checkDepth(x syntax.Expr) error {
-	if operationDepth(x, maxOperations) > maxOperations {
-		return diag.Invalidf("The expression nests more than %d operations", maxOperations).At(x)
-	}
-	return nil
-}
-
-// operationDepth is the depth of x, or some number above limit.
-func operationDepth(x syntax.Expr, limit int) int {
-	if limit < 0 {
-		return 1
-	}
-	deepest := 0
-	syntax.Walk(x, func(y syntax.Expr) bool {
-		_, args, ok := callOf(y)
-		for _, arg := range args {
-			deepest = max(deepest, 1+operationDepth(arg, limit-1))
-		}
-		return !ok
-	})
-	return deepest
-}
-
-// callOf sees operators and casts as the calls that they stand for.
-func callOf(x syntax.Expr) (name syntax.QualifiedName, args []syntax.Expr, ok bool) {
-	name.Keyspace = function.Keyspace
-	switch x := x.(type) {
-	case *syntax.Call:
-		return x.Func, x.Args, true
-	case *syntax.Arithmetic:
-		name.Name, args = function.OperatorName(x.Op), []syntax.Expr{x.X, x.Y}
-	case *syntax.Negation:
-		name.Name, args = function.Negate, []syntax.Expr{x.X}
-	case *syntax.Cast:
-		name.Name, args = function.CastPrefix+x.Type.Name, []syntax.Expr{x.X}
-	}
-	return name, args, args != nil
-}
-
-// resolve chooses the function that x calls; it is nil if none has that name.
-// The receiver may be nil.
-func (c *checker) resolve(x syntax.Expr, receiver *types.Type) (*function.Function, error) {
-	site := callSite{x: x}
-	if receiver != nil {
-		site.receiver = receiver.String()
-	}
-	if r, ok := c.resolved[site]; ok {
-		return r.fn, r.err
-	}
-	name, args, _ := callOf(x)
-	if c.selecting && countsRows(x) {
-		name.Name, args = function.CountRows, nil
-	}
-	request := function.Request{Name: name, Receiver: receiver, Table: c.table}
-	for _, arg := range args {
-		request.Args = append(request.Args, argument{c, arg})
-	}
-	fn, err := function.Resolve(&request)
-	err = diag.Locate(err, x)
-	if c.resolved == nil {
-		c.resolved = map[callSite]resolution{}
-	}
-	c.resolved[site] = resolution{fn, err}
-	return fn, err
-}
-
-// countsRows reports whether x is count(*), or the count of a constant.
-func countsRows(x syntax.Expr) bool {
-	call, ok := x.(*syntax.Call)
-	if !ok || call.Func.Name != "count" || len(call.Args) != 1 {
-		return false
-	}
-	switch arg := call.Args[0].(type) {
-	case *syntax.Star:
-		return true
-	case *syntax.Literal:
-		return arg.Kind != syntax.NullLiteral
-	}
-	return false
-}
-
-// argument shows an expression to the function library.
-type argument struct {
-	c *checker
-	x syntax.Expr
-}
-
-func (a argument) Fit(t *types.Type) function.Fit { return a.c.fit(a.x, t) }
-func (a argument) LikelyType() *types.Type        { return a.c.likelyType(a.x) }
-func (a argument) String() string                 { return a.c.text(a.x) }
-
-func (a argument) IsMarker() bool {
-	_, ok := a.x.(*syntax.Marker)
-	return ok && !a.c.selecting
-}
-
-func (a argument) Dimension() int {
-	if list, ok := a.x.(*syntax.ListLiteral); ok && a.c.selecting {
-		return len(list.Elems)
-	}
-	return 0
 }
 
 // hintType is the type that a hint names. Among selectors it is always frozen.
@@ -262,8 +150,8 @@ func (c *checker) fitCall(x syntax.Expr, t *types.Type) function.Fit {
 	if _, _, ok := callOf(x); !ok {
 		return function.Weak
 	}
-	fn, err := c.resolve(x, t)
-	if err != nil || fn == nil || fn.Generic {
+	fn := c.overload(x, t)
+	if fn == nil || fn.Generic {
 		return function.Weak
 	}
 	return function.Store(fn.Returns, t)
@@ -286,7 +174,7 @@ func (c *checker) exactType(x syntax.Expr) *types.Type {
 		}
 	}
 	if _, _, ok := callOf(x); ok {
-		if fn, _ := c.resolve(x, nil); fn != nil {
+		if fn := c.overload(x, nil); fn != nil {
 			return fn.Returns
 		}
 	}
