@@ -18,7 +18,7 @@ func toJSON(c *instance) (*Function, error) {
 	t, err := c.typeOf(0, nil)
 	return &Function{Params: []*types.Type{t}, Returns: types.Text, Call: func(c *Context, args [][]byte) ([]byte, error) {
 		v := args[0]
-		if IsNull(t, v) {
+		if t.IsNative() && IsNull(t, v) {
 			v = nil
 		}
 		return c.keep(t.AppendJSON(c.buf, v)), nil
