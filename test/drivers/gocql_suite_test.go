@@ -25,8 +25,12 @@ var gocqlElsewhere = []string{
 	"TestDiscoverViaProxy",     // takes the server to be at localhost:9042
 }
 
-// These fail here, as they do on Cassandra 5.0.9 with its default settings.
-// Every other test must pass, or skip itself.
+// These pass on Cassandra, but use a feature that Partita refuses.
+var gocqlRefused = []string{
+	"TestLexicalUUIDType", // a custom type, named by its Java class
+}
+
+// These fail here as they do on Cassandra 5.0.9 with its default settings.
 var gocqlFailures = []string{
 	// Materialized views and user-defined functions, which Partita refuses.
 	"TestMaterializedViewMetadata", "TestAggregateMetadata", "TestFunctionMetadata", "TestKeyspaceMetadata", "TestUDF",
@@ -55,12 +59,12 @@ func TestGocqlOwnSuite(t *testing.T) {
 			t.Parallel()
 			// The suite drops keyspaces, and has no flag for the port to which it
 			// falls back. On an address of its own, it can reach no other server.
-			host := fmt.Sprintf("127.%d.%d.%d", 1+os.Getpid()>>8%200, os.Getpid()%256, version)
+			host := fmt.Sprintf("127.%d.%d.%d", 1+os.Getpid()/256%200, os.Getpid()%256, version)
 			serve(t, "--listen", host+":9042")
 			out, _ := exec.CommandContext(t.Context(), suite, "-test.v", "-test.timeout=5m", "-test.run=^Test",
 				"-test.skip=^("+strings.Join(gocqlElsewhere, "|")+")$", "-cluster="+host, fmt.Sprint("-proto=", version),
 				"-rf=1", "-clusterSize=1", "-gocql.timeout=30s", "-gocql.cversion="+system.ReleaseVersion).CombinedOutput()
-			judgeGocql(t, string(out), passes)
+			judgeGocql(t, string(out), passes-len(gocqlRefused))
 		})
 	}
 }
@@ -72,7 +76,7 @@ func judgeGocql(t *testing.T, log string, wantPasses int) {
 		if !strings.Contains(name, "/") {
 			counts[outcome]++
 		}
-		if (outcome == "FAIL") != slices.Contains(gocqlFailures, name) {
+		if (outcome == "FAIL") != (slices.Contains(gocqlFailures, name) || slices.Contains(gocqlRefused, name)) {
 			before, _, _ := strings.Cut(log, match[0])
 			_, own, _ := strings.Cut(before, "=== RUN   "+name+"\n")
 			t.Errorf("%s: %s\n%.2000s", name, outcome, own)
