@@ -9,7 +9,7 @@ import (
 
 // rareRate is the most that a write which no query names is taken to happen, a
 // second. In a small entity it is less: once a year for each row.
-const rareRate = 0.01
+const rareRate = 0.001
 
 // operation is a kind of write to an entity, declared or assumed.
 type operation struct {

@@ -32,16 +32,8 @@ func (q *query) descentsFrom(top model.Path) [][]proposal {
 		if at == top && len(t.equal)+len(t.listed) == 0 {
 			return nil
 		}
-		key := t.keys()[0]
-		if at != top {
-			if len(valueFields(key.Partition)) < len(key.Partition) {
-				key.Partition = nil
-			}
-			key = newKey(joined, slices.Concat(key.Partition, key.Clustering))
-		}
-		e := q.root.ancestor(at)
 		var longer [][]proposal
-		for _, s := range e.shapes(key, model.Pins{}) {
+		for _, s := range q.root.ancestor(at).descentShapes(t.keys()[0], joined, at.IsRoot()) {
 			for _, plan := range plans {
 				longer = append(longer, append(slices.Clip(plan), proposal{s, at, q.localNeeds(s, at)}))
 			}
@@ -53,6 +45,21 @@ func (q *query) descentsFrom(top model.Path) [][]proposal {
 		at, via = at.Last()
 		joined = layout.Values(model.Fields(via.Columns)...)
 	}
+}
+
+// descentShapes returns shapes for one hop: with the given key, under the joined
+// columns if there are any. The last hop, which reads the most, may keep the key's
+// own partition columns beside those.
+func (e *entity) descentShapes(key layout.Table, joined []layout.Column, last bool) []*shape {
+	if joined == nil {
+		return e.shapes(key, model.Pins{})
+	}
+	var shapes []*shape
+	if last {
+		shapes = e.shapes(newKey(appendNew(slices.Clone(joined), key.Partition...), key.Clustering), model.Pins{})
+	}
+	rest := filter(key.Partition, func(c layout.Column) bool { return c.Kind == layout.Value && !slices.Contains(joined, c) })
+	return appendNew(shapes, e.coarseShapes(newKey(joined, slices.Concat(rest, key.Clustering)), model.Pins{}, len(rest))...)
 }
 
 // local restates terms on one ancestor's fields as terms on its own columns.

@@ -30,6 +30,11 @@ func (s *shape) names() []string {
 	for _, c := range s.key.Partition {
 		key = append(key, s.word(c))
 	}
+	for _, r := range s.entity.References {
+		if len(r.Columns) > 1 && len(s.key.Clustering) > 0 && sameSet(s.key.Partition, layout.Values(model.Fields(r.Columns)...)) {
+			key = []string{role(r)}
+		}
+	}
 	order := ""
 	if len(s.key.Clustering) > 0 {
 		order = "_sorted_by_" + s.word(s.key.Clustering[0])

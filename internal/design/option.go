@@ -87,23 +87,8 @@ func (q *query) proposeSharedKeys() {
 	for _, other := range q.root.queries {
 		for _, mine := range q.own {
 			if key, ok := q.root.coarsened(mine.key, other.own[0].key.Partition); ok {
-				q.proposeCoarsened(key, len(mine.key.Partition)-len(key.Partition))
+				q.root.coarseShapes(key, q.shapePins(), len(mine.key.Partition)-len(key.Partition))
 			}
-		}
-	}
-}
-
-// proposeCoarsened makes the shapes for a key whose first clustering columns came
-// from a partition key. Clustering columns have no cells, but the search is not
-// to take such a key just for that, so it counts them as if they had.
-func (q *query) proposeCoarsened(key layout.Table, moved int) {
-	known := len(q.root.candidates)
-	q.root.shapes(key, q.shapePins())
-	for _, s := range q.root.candidates[known:] {
-		if !s.isSource() {
-			s.bare.cells += float64(len(filter(key.Clustering[:moved], func(c layout.Column) bool {
-				return !isOwn(c.Field) || !c.Field.Column.IsKey()
-			})))
 		}
 	}
 }

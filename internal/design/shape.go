@@ -100,6 +100,23 @@ func (e *entity) shapes(key layout.Table, pins model.Pins) []*shape {
 	return append(found, e.shape(key, pins))
 }
 
+// coarseShapes is shapes for a key whose first clustering columns could as well
+// be in its partition key. Clustering columns have no cells, but the search is not
+// to take such a key just to fit more rows, so it counts them as if they had.
+func (e *entity) coarseShapes(key layout.Table, pins model.Pins, moved int) []*shape {
+	known := len(e.candidates)
+	shapes := e.shapes(key, pins)
+	for _, s := range e.candidates[known:] {
+		s.bare.cells += movable(key.Clustering[:moved])
+	}
+	return shapes
+}
+
+// movable counts the key columns that are no part of the identity.
+func movable(key []layout.Column) float64 {
+	return float64(len(filter(key, func(c layout.Column) bool { return !isOwn(c.Field) || !c.Field.Column.IsKey() })))
+}
+
 func (e *entity) shape(key layout.Table, pins model.Pins) *shape {
 	for _, s := range e.candidates {
 		if s.key.Role == key.Role && s.pins == pins &&
@@ -113,6 +130,8 @@ func (e *entity) shape(key layout.Table, pins model.Pins) *shape {
 		own := ownWidth(e.Entity)
 		s.bare.bytes, s.bare.cells = own.bytes-s.bare.key, own.cells
 	}
+	// No column is to be sorted by just to save the bytes of its cell.
+	s.bare.bytes += cellOverhead * movable(key.Clustering)
 	e.candidates = append(e.candidates, s)
 	return s
 }

@@ -150,9 +150,12 @@ func (s *Select) listsWhole(e *Entity) bool {
 	return s.Root == e && len(s.Where) == 0 && s.Limit == nil && !s.Aggregates
 }
 
-// isSeries reports whether the key is something and a timestamp.
+// isSeries reports whether the entity looks like measurements: its key is
+// something and a timestamp, and it refers to nothing else.
 func (e *Entity) isSeries() bool {
-	return len(e.Key) > 1 && slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp })
+	return len(e.Key) > 1 &&
+		slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp }) &&
+		!slices.ContainsFunc(e.References, func(r *Reference) bool { return !containsAll(e.Key, r.Columns) })
 }
 
 // Reference returns the narrowest reference that the column is part of, and
