@@ -18,6 +18,7 @@ type operation struct {
 	sets      []*model.Column // that it can change in a row that exists
 	gives     []*model.Column // that have a value in a row that it makes
 	generated bool            // it makes up a new key
+	partial   bool            // it is an UPDATE, or an INSERT that leaves a column as it was
 	perSecond float64
 }
 
@@ -30,6 +31,7 @@ func operationsOf(m *model.Model, e *model.Entity) []*operation {
 			continue
 		}
 		op := &operation{query: q, kind: w.Kind, generated: w.GeneratesKey, perSecond: q.PerSecond.Value}
+		op.partial = w.Kind == model.Update || w.Kind == model.Insert && len(w.Sets)+len(e.Key) < len(e.Columns) && !w.GeneratesKey
 		if w.Kind == model.Insert && overwrites(q) {
 			op.kind = model.Update
 		}
@@ -54,7 +56,7 @@ func operationsOf(m *model.Model, e *model.Entity) []*operation {
 		return mutable(c) && !slices.ContainsFunc(ops, func(op *operation) bool { return slices.Contains(op.sets, c) })
 	})
 	if len(unnamed) > 0 && !e.AppendOnly {
-		ops = append(ops, &operation{kind: model.Update, sets: unnamed, perSecond: rare})
+		ops = append(ops, &operation{kind: model.Update, sets: unnamed, partial: true, perSecond: rare})
 	}
 	return ops
 }

@@ -3,18 +3,19 @@ package design
 // Server CPU time in microseconds, measured on one node of Cassandra by
 // ./calibrate. docs/designer.md has the run.
 const (
-	cpuRequest   = 40.0 // to take a request and answer it, apart from its work
-	cpuPartition = 25.0 // to find a partition
-	cpuRow       = 1.5  // to read a row of it
-	cpuByteRead  = 0.004
-	cpuWrite     = 15.0 // to write a row
-	cpuByteWrite = 0.006
-	cpuLogged    = 50.0  // what a logged batch adds to its rows
-	cpuCAS       = 300.0 // what a compare-and-set adds to its row
+	cpuRequest   = 14.0 // to take a request and answer it, apart from its work
+	cpuPartition = 20.0 // to find a partition
+	cpuRow       = 1.4  // to read a row of it
+	cpuByteRead  = 0.0018
+	cpuWrite     = 12.0 // to write a row
+	cpuByteWrite = 0.0047
+	cpuLogged    = 61.0  // what a logged batch adds to its rows
+	cpuCAS       = 410.0 // what a compare-and-set adds to its row
 )
 
 // What one node cannot show. These are judgements and not measurements.
 const (
+	// Each replica but one is reached by a message, which costs as much as a request.
 	readReplicas  = 2 // a quorum of three
 	writeReplicas = 3
 	// compactions is how often a written byte is written in all.
@@ -23,7 +24,7 @@ const (
 	reversedRows = 1.2
 	// pointRead is the yardstick for the standing charges. Disk is cheap, so they
 	// decide only between designs that otherwise cost about the same.
-	pointRead   = cpuRequest + readReplicas*(cpuPartition+cpuRow)
+	pointRead   = readReplicas * (cpuRequest + cpuPartition + cpuRow)
 	tableCharge = pointRead / 5    // a second, for each table
 	byteCharge  = pointRead / 10e9 // a second, for each stored byte
 	// copyMargin is what a copy must save its busiest reader, as a share of the
@@ -52,12 +53,13 @@ func (l load) times(n float64) load {
 
 func reading(requests, partitions, rows, rowBytes float64) load {
 	work := partitions*cpuPartition + rows*(cpuRow+rowBytes*cpuByteRead)
-	return load{requests, partitions, rows, requests*cpuRequest + readReplicas*work}
+	messages := requests + (readReplicas-1)*partitions
+	return load{requests, partitions, rows, messages*cpuRequest + readReplicas*work}
 }
 
 // writing is one request that writes or deletes one row.
 func writing(rowBytes float64) load {
-	return load{requests: 1, cost: cpuRequest + writeReplicas*(cpuWrite+rowBytes*cpuByteWrite*compactions)}
+	return load{requests: 1, cost: writeReplicas * (cpuRequest + cpuWrite + rowBytes*cpuByteWrite*compactions)}
 }
 
 func comparingAndSetting(rowBytes float64) load {
@@ -69,5 +71,5 @@ func comparingAndSetting(rowBytes float64) load {
 // whole to the batch log.
 func batched(writes load, bytes float64) load {
 	saved := (writes.requests - 1) * cpuRequest
-	return load{requests: 1, cost: writes.cost - saved + writeReplicas*(cpuLogged+bytes*cpuByteWrite)}
+	return load{requests: 1, cost: writes.cost - saved + writeReplicas*(cpuRequest+cpuLogged+bytes*cpuByteWrite)}
 }

@@ -190,6 +190,7 @@ func (s *shape) currentCost() float64 {
 		s.stale = false
 		s.width = s.currentWidth()
 		s.buckets = s.fit(s.width, s.entity.path)
+		s.rewriting = writing(s.width.written()).times(s.rowsPerRow())
 		s.readCost = 0
 		var busiest float64
 		for _, u := range s.uses {
@@ -210,7 +211,7 @@ func (s *shape) currentWidth() width {
 	if s.isSource() {
 		counts = e.carried
 		if e.path != layout.Plain {
-			w.bytes, w.cells = w.bytes+versionBytes, w.cells+2
+			w.bytes, w.cells = w.bytes+bookkeeping.bytes, w.cells+bookkeeping.cells
 		}
 	}
 	for i, n := range counts {
@@ -225,5 +226,6 @@ func (s *shape) currentWidth() width {
 	return w
 }
 
-// versionBytes is the size of a source row's version and the id of its intent.
-const versionBytes = 8 + 16
+// bookkeeping is what a source row holds off the plain path: a mark that it is
+// live, its version, and the id of its last intent.
+var bookkeeping = width{bytes: 1 + 8 + 16, cells: 3}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // finisher turns the chosen options into a Result. Its figures come from the
@@ -165,7 +166,7 @@ func (f *finisher) addTouches(w *Write, e *entity, change int) {
 	touches := t.times(c.rows.mean)
 	w.Steps = append(w.Steps,
 		Step{"find the " + e.Name + " that copy it", c.finding.requests},
-		Step{fmt.Sprintf("touch each of them, at %s requests", amount(t.requests)), touches.requests})
+		Step{fmt.Sprintf("touch each of them, at %s requests", prose.Number(t.requests)), touches.requests})
 	w.Requests += c.finding.requests + touches.requests
 	w.Cost += c.finding.cost + touches.cost
 	w.MeanFanOut += c.rows.mean

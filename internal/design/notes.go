@@ -6,6 +6,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // listAssumptions lists the assumed figures that the design rests on. How a
@@ -18,26 +19,26 @@ func (f *finisher) listAssumptions() {
 	}
 	spread := f.spreadColumns()
 	for _, e := range f.model.Entities {
-		note(e.Span, e.Name, "rows", e.Rows, count(e.Rows.Value))
-		note(e.Span, e.Name, "rows_per_day", e.RowsPerDay, amount(e.RowsPerDay.Value))
+		note(e.Span, e.Name, "rows", e.Rows, prose.Number(e.Rows.Value))
+		note(e.Span, e.Name, "rows_per_day", e.RowsPerDay, prose.Number(e.RowsPerDay.Value))
 		for _, c := range e.Columns {
 			if r, _ := c.Reference(); r == nil { // or else it has the size of the parent's key
-				note(c.Span, c.String(), "BYTES", c.Bytes, count(c.Bytes.Value))
+				note(c.Span, c.String(), "BYTES", c.Bytes, prose.Number(c.Bytes.Value))
 			}
 			if spread[c] {
-				note(c.Span, c.String(), "DISTINCT", c.Distinct, count(c.Distinct.Value))
-				note(c.Span, c.String(), "LARGEST", c.Largest, count(c.Largest.Value))
+				note(c.Span, c.String(), "DISTINCT", c.Distinct, prose.Number(c.Distinct.Value))
+				note(c.Span, c.String(), "LARGEST", c.Largest, prose.Number(c.Largest.Value))
 			}
 		}
 	}
 	for _, q := range f.model.Queries {
 		if q.Plain == nil {
-			note(q.Span, q.Name, "per_second", q.PerSecond, amount(q.PerSecond.Value))
+			note(q.Span, q.Name, "per_second", q.PerSecond, prose.Number(q.PerSecond.Value))
 		}
 		if q.Width.Assumed {
-			width := count(q.Width.Value)
+			width := prose.Number(q.Width.Value)
 			if field, _ := q.Select.Range(); field.Column.IsTime() {
-				width = count(q.Width.Value/model.SecondsPerDay) + "d"
+				width = prose.Number(q.Width.Value/model.SecondsPerDay) + "d"
 			}
 			note(q.Span, q.Name, "span", q.Width, width)
 		}
@@ -95,7 +96,7 @@ func (f *finisher) warn() {
 	}
 	for _, q := range f.Queries {
 		if w := q.Writing; w != nil && w.LargestFanOut > largeFanOut {
-			f.warnf(q, "one call of %s may rewrite %s rows that copy what it changes", q.Name, count(w.LargestFanOut)).
+			f.warnf(q, "one call of %s may rewrite %s rows that copy what it changes", q.Name, prose.Number(w.LargestFanOut)).
 				Hintf("It will be slow. If that matters, pin the queries that join %s with layout = 'lookup'.", w.Entity.Name)
 		}
 	}
@@ -129,21 +130,21 @@ func (f *finisher) warnRead(q *query) {
 	e := f.effortOf(q)
 	if !q.obeysLayoutPin(q.chosen) {
 		f.warnf(q, "%s is not answered as its layout pin asks", q.Name).
-			Hintf("It finds its row by the key, so there is nothing to look up. Remove the pin.")
+			Hintf("A key alone answers it, so there is nothing to look up. Remove the pin.")
 	}
 	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows && q.root.rows*q.PerSecond.Value > busyScan {
-		f.warnf(q, "%s reads all %s rows of %s", q.Name, count(q.root.rows), q.root.Name).
+		f.warnf(q, "%s reads all %s rows of %s", q.Name, prose.Number(q.root.rows), q.root.Name).
 			Hintf("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
 	}
 	if e.worstRows <= smallRows {
 		return
 	}
 	if plan.Sort {
-		f.warnf(q, "%s may sort %s rows in memory for each page", q.Name, count(e.worstRows)).
+		f.warnf(q, "%s may sort %s rows in memory for each page", q.Name, prose.Number(e.worstRows)).
 			Hintf("No key can give its order. Store the column that it sorts by in %s itself.", q.root.Name)
 	} else if len(plan.Filters) > 0 {
 		filtered := q.Select.Where[plan.Filters[0]]
-		f.warnf(filtered, "%s may read %s rows to filter them by %s", q.Name, count(e.worstRows), filtered.Field.Column.Name).
+		f.warnf(filtered, "%s may read %s rows to filter them by %s", q.Name, prose.Number(e.worstRows), filtered.Field.Column.Name).
 			Hintf("A key serves one CONTAINS, and one range or order. Sort by the column of the range, or add an equality.")
 	}
 }

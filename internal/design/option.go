@@ -1,16 +1,11 @@
 package design
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 )
-
-// smallRows is the most rows that a query may have to filter, sort in memory or
-// follow with a read each, when some table could spare it that.
-const smallRows = 1000
 
 // query is a SELECT on entities, with the ways to answer it.
 type query struct {
@@ -97,11 +92,13 @@ func (q *query) proposeSharedKeys() {
 // Its own come first, and the first option is one that any design can include.
 func (q *query) proposeOptions(descents [][]proposal) {
 	for _, s := range appendNew(slices.Clone(q.own), q.root.candidates...) {
-		if !q.admits(s) || layout.Answer(q.Select, layout.Access{Table: s.probe(nil)}) == nil {
+		if !q.admits(s) {
 			continue
 		}
-		for _, fields := range q.holdings(s) {
-			q.consider(proposal{shape: s, fields: fields})
+		if plan := layout.Answer(q.Select, layout.Access{Table: s.probe(nil)}); plan != nil {
+			for _, fields := range q.holdings(s, plan.Filters) {
+				q.consider(proposal{shape: s, fields: fields})
+			}
 		}
 	}
 	if q.Pins.Period == "" && q.Pins.Hash == 0 {
@@ -156,11 +153,11 @@ func (o *option) isAlwaysOpen() bool {
 
 // holdings returns the sets of fields that a shape might hold for the query:
 // the root's with those of each choice of ancestors, or none at all.
-func (q *query) holdings(s *shape) [][]model.Field {
+func (q *query) holdings(s *shape, filters []int) [][]model.Field {
 	var sets [][]model.Field
 	if s.pins.Layout != model.PinLookup {
 		for _, copied := range copyChoices(q.Select.Joins) {
-			sets = append(sets, q.needs(s, copied))
+			sets = append(sets, q.needs(s, filters, copied))
 		}
 	}
 	if !s.isSource() {
@@ -202,13 +199,11 @@ func hasPrefix(p, prefix model.Path) bool {
 }
 
 // needs returns what a shape of the root must hold so that only the ancestors
-// that are not copied have to be fetched.
-func (q *query) needs(s *shape, copied []model.Path) []model.Field {
+// that are not copied have to be fetched, given the predicates that its key leaves.
+func (q *query) needs(s *shape, filters []int, copied []model.Path) []model.Field {
 	fields := slices.Clone(q.Select.Outputs)
-	for _, p := range q.Select.Where {
-		if !slices.Contains(s.key.Partition, keyColumn(p)) {
-			fields = appendNew(fields, p.Field)
-		}
+	for _, i := range filters {
+		fields = appendNew(fields, q.Select.Where[i].Field)
 	}
 	fields = appendNew(fields, q.Select.SortFields()...)
 	fields = appendNew(fields, q.Select.GroupBy...)
@@ -251,10 +246,7 @@ func (q *query) consider(reads ...proposal) {
 	o.fetches, o.floor = e.fetches, q.PerSecond.Value*e.fetches.cost
 	for i, u := range o.uses {
 		u.demand = e.demands[i]
-		w := u.shape.bare
-		for _, c := range layout.Values(filter(reads[i].fields, func(f model.Field) bool { return f.Column != nil })...) {
-			w = w.with(c)
-		}
+		w := u.shape.holding(reads[i].fields)
 		o.floor += q.PerSecond.Value * u.demand.load(w, u.shape.fit(w, layout.Plain)).cost
 		for _, c := range tables[i].Table.All() {
 			o.carry(u.shape.entity, c.Field)
@@ -279,49 +271,4 @@ func (o *option) carry(e *entity, f model.Field) {
 		first, f.Path = layout.SplitPath(f.Path)
 		e = e.parents[first.Index].parent
 	}
-}
-
-// objection says why an option is unsafe whatever its mean cost, or returns "".
-// The query's own shapes do all that a key can, so they are refused only for a
-// sort that another of them avoids.
-func (q *query) objection(o *option, e effort) string {
-	last := o.uses[len(o.uses)-1].shape
-	if len(o.uses) == 1 && slices.Contains(q.own, last) && (!o.plan.Sort || sameKey(last, q.own[0])) {
-		return sourceObjection(last)
-	}
-	work, rows := "", e.worstRows
-	switch {
-	case o.plan.Sort:
-		work = "sort %s rows in memory for each page"
-	case len(o.plan.Filters) > 0:
-		work = "filter %s rows"
-	}
-	if len(o.uses) > 1 && (work == "" || e.worstSlices > rows) {
-		work, rows = "make %s reads", e.worstSlices
-	}
-	unavoidable := len(o.uses) > 1 && slices.ContainsFunc(q.Select.Where, func(p model.Predicate) bool { return !isCopyable(p.Field) })
-	switch {
-	case work == "" || unavoidable && !o.plan.Sort:
-	case rows > smallRows:
-		return "It might have to " + fmt.Sprintf(work, count(rows)) + "."
-	case !e.stated:
-		return "It would " + fmt.Sprintf(work, "some") + ", and the model has no figures to show that they are few."
-	}
-	if last.spread.heat(q.PerSecond.Value, hotRequests) > 1 && last.spread.rows.worst > q.own[0].spread.rows.worst {
-		return "Its reads would gather on one hot partition."
-	}
-	return sourceObjection(last)
-}
-
-func sameKey(a, b *shape) bool {
-	return sameSet(a.key.Partition, b.key.Partition) && slices.Equal(a.key.Clustering, b.key.Clustering)
-}
-
-// sourceObjection keeps a long list from becoming an entity's source, where
-// every read and write by key would meet in a few partitions.
-func sourceObjection(s *shape) string {
-	if s.isSource() && len(s.key.Partition) == 0 && s.spread.total > smallRows {
-		return fmt.Sprintf("All %s rows of %s would have one partition key as their home.", count(s.spread.total), s.entity.Name)
-	}
-	return ""
 }

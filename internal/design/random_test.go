@@ -107,7 +107,7 @@ func (g *generator) query(n int) {
 		tail = " ORDER BY " + column() + pick(g, "", " DESC") + pick(g, "", ", "+column())
 	case 2:
 		tail = " ORDER BY t0.at DESC LIMIT 10"
-		if g.pins && g.oneIn(2) && !slices.Contains(where, "t0.at = ?") {
+		if g.pins && g.oneIn(2) && !slices.Contains(where, "t0.at = ?") && !slices.Contains(where, "t0.at IN ?") {
 			pin = " AND bucket = " + pick(g, "'day'", "'month'")
 		}
 	}

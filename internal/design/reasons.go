@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // The most alternatives listed for a query: those that cost more, and those that
@@ -95,12 +96,12 @@ func (o *option) fetchesAncestor() bool {
 }
 
 func (t trial) verdict() string {
-	call := "A call would take " + plural(t.call.requests, "request")
+	call := "A call would take " + prose.Count(t.call.requests, "request")
 	switch {
 	case t.extra < t.query.floor/100:
 		return call + ", and the cost would be about the same."
 	case t.readsMore:
-		return fmt.Sprintf("%s and read %s, which would add %s.", call, plural(t.call.rows, "row"), cpu(t.extra))
+		return fmt.Sprintf("%s and read %s, which would add %s.", call, prose.Count(t.call.rows, "row"), cpu(t.extra))
 	case t.added:
 		return call + ", which does not save enough to pay for writing and keeping another table."
 	}
@@ -124,13 +125,13 @@ func (o *option) describe() string {
 		fetched = appendNew(fetched, layout.EntityAt(o.query.Select.Root, f.At).Name)
 	}
 	if len(fetched) > 0 {
-		work = append(work, "with rows fetched from "+list(fetched))
+		work = append(work, "with rows fetched from "+prose.List(fetched))
 	} else if o.copiesAncestors() {
 		work = append(work, "with the joined columns copied in")
 	}
 	text := strings.Join(tables, ", then for each row ")
 	if len(work) > 0 {
-		text += ", " + list(work)
+		text += ", " + prose.List(work)
 	}
 	return text
 }
@@ -191,14 +192,14 @@ func whyBuckets(s spread, w width, b buckets, pinned bool) string {
 // describeSize gives the rows of a partition, and any other measure that is past
 // its limit.
 func describeSize(s Size) string {
-	parts := []string{plural(s.Rows, "row")}
+	parts := []string{prose.Count(s.Rows, "row")}
 	if s.Cells > Limits.Cells && s.Cells != s.Rows {
-		parts = append(parts, plural(s.Cells, "cell"))
+		parts = append(parts, prose.Count(s.Cells, "cell"))
 	}
 	if s.Bytes > Limits.Bytes {
-		parts = append(parts, count(s.Bytes/1e6)+" MB")
+		parts = append(parts, prose.Bytes(s.Bytes))
 	}
-	return list(parts)
+	return prose.List(parts)
 }
 
 // whyPath gives the first reason that a write needs its path.
@@ -223,4 +224,9 @@ func (e *entity) whyPath(c *change) string {
 		return fmt.Sprintf("Rows of %s copy from it, and must see its changes in order.", e.children[i].child.Name)
 	}
 	return "A rule, a condition or a new value depends on the row as it was."
+}
+
+// cpu words a cost that is paid each second.
+func cpu(microseconds float64) string {
+	return prose.Number(microseconds/1000) + " ms of CPU time a second"
 }

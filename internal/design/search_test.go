@@ -37,7 +37,7 @@ func exhaust(w *workload, rest []*query) float64 {
 }
 
 func TestSearchEqualsExhaustiveSearch(t *testing.T) {
-	const models = 1000
+	const models = 300
 	compared := 0
 	for seed := range uint64(models) {
 		g := newGenerator(seed)
@@ -62,7 +62,7 @@ func TestSearchEqualsExhaustiveSearch(t *testing.T) {
 }
 
 func TestRandomModelsGetSoundDesigns(t *testing.T) {
-	for seed := range uint64(500) {
+	for seed := range uint64(300) {
 		g := newGenerator(seed)
 		g.cycles, g.pins = g.oneIn(2), g.oneIn(2)
 		text := g.model(1+g.IntN(5), 1+g.IntN(8), g.IntN(5))

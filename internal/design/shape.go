@@ -20,13 +20,14 @@ type shape struct {
 	moves  []bool // for each of the entity's changes, whether it moves the row
 
 	// The rest changes during the search.
-	uses     []*use
-	held     []int // for each of the entity's fields, the uses that need it here
-	stale    bool
-	width    width
-	buckets  buckets
-	readCost float64 // a second
-	name     string  // once the search is over, if it is in the design
+	uses      []*use
+	held      []int // for each of the entity's fields, the uses that need it here
+	stale     bool
+	width     width
+	buckets   buckets
+	readCost  float64 // a second
+	rewriting load    // of one row of the entity
+	name      string  // once the search is over, if it is in the design
 }
 
 func (s *shape) isSource() bool { return s.key.Role == layout.Source }
@@ -51,6 +52,17 @@ func (s *shape) heat(path layout.WritePath) float64 {
 
 // rowsPerRow is more than one for a table with a row for each element.
 func (s *shape) rowsPerRow() float64 { return s.spread.total / s.entity.rows }
+
+// holding returns the width of the shape with just some fields.
+func (s *shape) holding(fields []model.Field) width {
+	w := s.bare
+	for _, f := range fields {
+		if f.Column != nil && !s.has(f) {
+			w = w.with(layout.Column{Kind: layout.Value, Field: f})
+		}
+	}
+	return w
+}
 
 // probe returns the shape as a table that holds some fields, with every kind of
 // bucket that it might come to have.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 )
@@ -55,7 +54,7 @@ func widthOf(t *layout.Table) width {
 	}
 	for _, c := range t.Columns {
 		unused := c.Kind == layout.Expiry && t.Entity.TTL == 0 ||
-			c.Kind == layout.Protocol && (c.Type.Kind == types.KindBoolean || c.Type.Kind == types.KindBlob)
+			c.Kind == layout.Protocol && (c.Name == layout.OldKeysColumn || c.Name == layout.PendingColumn)
 		if !unused {
 			w = w.with(c)
 		}
@@ -69,7 +68,7 @@ func columnBytes(c layout.Column) float64 {
 		return c.Field.Column.Bytes.Value / elements(c)
 	case layout.HashBucket, layout.Constant:
 		return 4
-	case layout.Protocol:
+	case layout.Live, layout.Protocol:
 		return float64(c.Type.Width())
 	default:
 		return 8

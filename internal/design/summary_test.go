@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // summary writes a result down for golden files.
@@ -16,12 +17,12 @@ func summary(r *Result) string {
 			continue
 		}
 		fmt.Fprintf(&b, "%s %s\n    largest: %s rows, %s cells, %s bytes. %s\n", t.Role, outline(t.Table),
-			count(t.Largest.Rows), count(t.Largest.Cells), count(t.Largest.Bytes), t.Why)
+			prose.Number(t.Largest.Rows), prose.Number(t.Largest.Cells), prose.Number(t.Largest.Bytes), t.Why)
 	}
 	for _, q := range r.Queries {
-		fmt.Fprintf(&b, "%s: %s; %s", q.Name, strings.Join(q.Tables, ", "), plural(q.Requests, "request"))
+		fmt.Fprintf(&b, "%s: %s; %s", q.Name, strings.Join(q.Tables, ", "), prose.Count(q.Requests, "request"))
 		if w := q.Writing; w != nil {
-			fmt.Fprintf(&b, "; %s; touches %s", w.Path, amount(w.MeanFanOut))
+			fmt.Fprintf(&b, "; %s; touches %s", w.Path, prose.Number(w.MeanFanOut))
 		}
 		b.WriteString("\n")
 		if q.Reading != nil {

@@ -33,8 +33,9 @@ func (t *tally) add(what string, l load) {
 
 // rewrite is what one write of a row does to the tables beside its source.
 type rewrite struct {
-	copies, leftBehind, directories load
-	bytes                           float64
+	copies                  load
+	leftBehind, directories float64 // rows deleted, and entries written
+	bytes                   float64 // of the copies
 }
 
 func (e *entity) rewriteOf(change int) rewrite {
@@ -44,28 +45,31 @@ func (e *entity) rewriteOf(change int) rewrite {
 	// A bucket is listed again unless the row is known to be in it for as long.
 	relists := !deletes && (c.creates() || e.path == layout.Plain || e.TTL > 0)
 	if e.home().buckets.period != "" && relists {
-		r.directories = smallWrite
+		r.directories = 1
 	}
 	for _, s := range e.copies {
-		n := s.rowsPerRow()
+		rows := s.rewriting.requests
 		if deletes || s.moves[change] {
-			r.leftBehind = r.leftBehind.plus(smallWrite.times(n))
+			r.leftBehind += rows
 		}
 		if !deletes {
-			r.copies = r.copies.plus(writing(s.width.written()).times(n))
-			r.bytes += s.width.written() * n
+			r.copies.requests += rows
+			r.copies.cost += s.rewriting.cost
+			r.bytes += s.width.written() * rows
 		}
 		if s.buckets.period != "" && (relists || s.moves[change]) {
-			r.directories = r.directories.plus(smallWrite.times(n))
+			r.directories += rows
 		}
 	}
 	return r
 }
 
+func (r rewrite) total() load { return r.copies.plus(smallWrite.times(r.leftBehind + r.directories)) }
+
 func (t *tally) addRewrite(r rewrite) {
-	t.add("list the time buckets in their directories", r.directories)
+	t.add("list the time buckets in their directories", smallWrite.times(r.directories))
 	t.add("write the copies", r.copies)
-	t.add("delete the old copies", r.leftBehind)
+	t.add("delete the old copies", smallWrite.times(r.leftBehind))
 }
 
 // commit tallies the writing of one row by one of the entity's changes. The
@@ -79,7 +83,10 @@ func (e *entity) commit(t *tally, change int) {
 	case layout.Generated:
 		commitJournaled(t, r, rowBytes)
 	case layout.Plain:
-		all := writing(rowBytes).plus(r.copies).plus(r.leftBehind).plus(r.directories)
+		if c.operation.partial {
+			t.add("read the row, to keep its one expiry", reading(1, 1, 1, rowBytes))
+		}
+		all := writing(rowBytes).plus(r.total())
 		if all.requests > 1 && rowBytes+r.bytes < batchBytes {
 			t.add("write every table in one logged batch", batched(all, rowBytes+r.bytes))
 		} else {
@@ -89,7 +96,7 @@ func (e *entity) commit(t *tally, change int) {
 }
 
 func commitJournaled(t *tally, r rewrite, rowBytes float64) {
-	if r.copies.requests+r.leftBehind.requests+r.directories.requests == 0 {
+	if r.total().requests == 0 {
 		t.add("write the row", writing(rowBytes))
 		return
 	}

@@ -296,5 +296,6 @@ func (s *Select) Timeline() (Field, bool) {
 	if sorted := s.SortFields(); len(sorted) > 0 {
 		f, ok = sorted[0], true
 	}
-	return f, ok && f.Column.IsTime() && !f.Path.Cyclic() && !s.Fixes(f)
+	listed := slices.ContainsFunc(s.Where, func(p Predicate) bool { return p.Field == f && !p.Op.IsRange() })
+	return f, ok && f.Column.IsTime() && !f.Path.Cyclic() && !listed
 }
