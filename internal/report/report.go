@@ -1,0 +1,69 @@
+// Package report presents a design: as text, as CQL, as JSON and as a web page.
+//
+// The text and the page say the same things, so both are drawn from one document
+// that holds every sentence.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/partita-db/partita/internal/design"
+	"github.com/partita-db/partita/internal/prose"
+)
+
+// Format is a form of the report.
+type Format string
+
+// The formats.
+const (
+	Text Format = "text"
+	CQL  Format = "cql"
+	JSON Format = "json"
+	HTML Format = "html"
+)
+
+// Report is a design, and how any samples gave its figures.
+type Report struct {
+	*design.Result
+	Samples []string // whole sentences
+}
+
+// Write writes the report in a format.
+func (r Report) Write(w io.Writer, format Format) error {
+	switch format {
+	case CQL:
+		_, err := io.WriteString(w, r.cql())
+		return err
+	case JSON:
+		return r.writeJSON(w)
+	case HTML:
+		return writePage(w, r.document())
+	}
+	_, err := io.WriteString(w, r.document().text())
+	return err
+}
+
+// cql returns a script that creates the keyspace and all its tables.
+func (r Report) cql() string {
+	var b strings.Builder
+	for _, statement := range r.Layout.Preamble() {
+		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(statement, "\r\n", "\n"))
+	}
+	for _, t := range r.Tables {
+		for _, line := range prose.Wrap(purpose(t)+readers(t), textWidth-len("-- ")) {
+			fmt.Fprintf(&b, "-- %s\n", line)
+		}
+		fmt.Fprintf(&b, "%s\n\n", t.CQL(r.Model.Keyspace))
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func each[From, To any](list []From, f func(From) To) []To {
+	out := make([]To, len(list))
+	for i, v := range list {
+		out[i] = f(v)
+	}
+	return out
+}
