@@ -58,6 +58,16 @@ func (w *writer) addChecks(t *table, plan *query.Write, first bool) error {
 	return nil
 }
 
+// conditionalTimestamp dates a statement of a conditional request. Cassandra
+// puts the deletion of a range or a partition just before the rest, so that the
+// request's own rows survive it.
+func conditionalTimestamp(plan *query.Write, timestamp int64) int64 {
+	if deletesSlices(plan) || plan.DeletesPartitions() {
+		return timestamp - 1
+	}
+	return timestamp
+}
+
 // decide stages the request's changes if its checks hold, and answers with
 // [applied] and, if they do not, the rows that were looked at.
 func (w *writer) decide(batch *query.Batch, single bool, req *backend.Request, changesErr error) error {
@@ -80,10 +90,6 @@ func (w *writer) decide(batch *query.Batch, single bool, req *backend.Request, c
 	if holds {
 		if changesErr != nil {
 			return changesErr
-		}
-		// Cassandra dates these just before the batch's rows, which therefore survive them.
-		for i := range w.deletions {
-			w.deletions[i].tombstone.Timestamp--
 		}
 		// The answer goes first, as its sink may still fail the request.
 		if err := send(req, [][]byte{applied}); err != nil {

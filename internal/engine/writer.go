@@ -132,8 +132,8 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 		if err != nil {
 			return err
 		}
-		if conditional { // the server's clock orders all of its batch
-			own = timestamp
+		if conditional {
+			own = conditionalTimestamp(plan, timestamp)
 		}
 		stampErr := w.stamp(t, plan, own)
 		if err = plan.Bind(&w.env, &w.target); err == nil && conditional {

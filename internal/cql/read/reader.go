@@ -69,7 +69,9 @@ func (r *Reader) Run(ctx context.Context, stmt *Statement, cursor Cursor, env *e
 	r.index = chooseIndex(r.target.Tests)
 	ResetRow(&r.row, plan.Table)
 	req.Result.Kind, req.Result.Columns = backend.Rows, plan.Selection.Columns
-	if err := r.out.begin(stmt, env, req, r.selectsNothing()); err != nil {
+	// For Cassandra, a read of no rows is still a read if it fetches static columns.
+	idle := r.selectsNothing() && (len(r.target.Partitions) == 0 || !plan.Where.Exact() || !stmt.readsStatics)
+	if err := r.out.begin(stmt, env, req, idle); err != nil {
 		return err
 	}
 	err := r.walk()

@@ -15,6 +15,8 @@ func (t *Type) Parse(text string) ([]byte, error) {
 	switch {
 	case t.Kind == KindBoolean && text == "":
 		return Bool(false), nil
+	case t.Kind == KindDuration && text == "": // as JSON spells zero
+		return Interval{}.Bytes(), nil
 	case text == "" && t.Validate([]byte{}) == nil:
 		return []byte{}, nil
 	case t.Kind == KindDuration:
