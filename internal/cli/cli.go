@@ -71,7 +71,7 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand())
+	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand(), newGenCommand())
 	return root
 }
 

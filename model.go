@@ -1,0 +1,50 @@
+package partita
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/design"
+	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
+)
+
+// Model is the text of a model file. It is designed once, when it is first
+// opened, and may be opened on any number of targets.
+type Model struct {
+	file   diag.File
+	layout func() (*layout.Layout, error)
+}
+
+// NewModel returns the model with that text. The file's name shows in errors, and
+// names the keyspace if the text does not. [Open] reports any mistakes.
+func NewModel(fileName, text string) *Model {
+	m := &Model{file: diag.File{Name: fileName, Text: text}}
+	m.layout = sync.OnceValues(m.design)
+	return m
+}
+
+func (m *Model) design() (*layout.Layout, error) {
+	compiled, mistakes := model.Compile(m.file.Name, m.file.Text)
+	if len(mistakes) > 0 {
+		var report strings.Builder
+		for _, mistake := range mistakes {
+			report.WriteString(m.file.Render("error", mistake))
+		}
+		return nil, errors.New(strings.TrimSpace(report.String()))
+	}
+	result, err := design.Design(compiled)
+	if err != nil {
+		return nil, err
+	}
+	return result.Layout, nil
+}
+
+// Statement returns a statement on the model's entities or tables, for generated
+// code to run. The name shows in errors, logs and traces. Each [DB] prepares a
+// statement when it is first run and keeps it, so make it once.
+func (m *Model) Statement(name, cql string) *Statement {
+	return &Statement{model: m, call: Call{Name: name, CQL: cql}}
+}
