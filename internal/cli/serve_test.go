@@ -106,6 +106,7 @@ func TestShellKeepsDataAndDesign(t *testing.T) {
 		{args: words("shell --format csv --data", data), stdin: "SELECT * FROM app.notes WHERE topic = 'a'", stdout: "id,topic\n1,a\n"},
 		{args: words("shell --data", data, "-e", "SELECT x FROM app.notes"), code: exitFailed, stderr: "<command>:1:8: error:"},
 		{args: words("shell --memory -f", script+"x"), code: exitFailed, stderr: "rows.cqlx"},
+		{args: words("shell --memory", script), code: exitFailed, stderr: "partita shell -f"},
 		{args: words("serve --memory", broken), code: exitFailed, stderr: "app.cql:1:25: error:"},
 	} {
 		i.verify(t)

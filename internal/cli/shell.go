@@ -54,6 +54,9 @@ one with a syntax error is not started.`,
 
 func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
 	m, err := optionalModel(cmd, args)
+	if errors.Is(err, errReported) && c.execute == "" && c.file == "" {
+		cmd.PrintErrln("That file was read as a model. To run it as a script: partita shell -f", shellWord(args[0]))
+	}
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (t *target) openEngine() (*engine.Engine, error) {
 	if errors.Is(err, engine.ErrHeld) {
 		return nil, fmt.Errorf("another process holds the data folder %s\n"+
 			"  If that is partita serve, reach it with: partita shell --connect HOST:PORT\n"+
-			"  Otherwise stop it, or name another folder with --data.", t.data)
+			"  Otherwise stop it, or name another folder with --data", t.data)
 	}
 	return e, err
 }

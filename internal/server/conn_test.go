@@ -103,7 +103,7 @@ func TestBadRequestsLeaveTheConnectionGood(t *testing.T) {
 			&protocol.Batch{Entries: []client.BatchEntry{{Text: []byte(insert), Values: params.Values}}},
 		} {
 			body := request.Append(nil, options.Version)
-			for n := range len(body) {
+			for n := range body {
 				wantError(t, s.ask(raw{request.Opcode(), body[:n]}), diag.Protocol, "Not enough bytes")
 				damaged := bytes.Clone(body)
 				damaged[n] = byte(random.Uint32())

@@ -93,6 +93,7 @@ func (s *Shell) execute(ctx context.Context, script diag.File, statement *syntax
 // the input ends or says exit. A refusal does not stop it.
 func (s *Shell) Converse(ctx context.Context, in io.Reader) error {
 	lines := readLines(ctx, in)
+	fmt.Fprintln(s.Messages, "End each statement with a semicolon. DESCRIBE TABLES lists the tables, and exit leaves.")
 	var typed string
 	for {
 		if typed == "" {

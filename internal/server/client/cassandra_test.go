@@ -36,11 +36,11 @@ func TestCodecAgainstCassandra(t *testing.T) {
 	}
 	admin := must(client.Dial(t.Context(), address, client.Options{}))(t)
 	defer admin.Close()
-	must(admin.Exec("DROP KEYSPACE IF EXISTS wire_codec"))(t)
-	must(admin.Exec("CREATE KEYSPACE wire_codec WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"))(t)
-	defer admin.Exec("DROP KEYSPACE wire_codec")
-	must(admin.Exec("CREATE TYPE wire_codec.pair (a int, b list<text>)"))(t)
-	created := must(admin.Exec(`CREATE TABLE wire_codec.t (p int, c int, v blob, d duration, s smallint,
+	must(admin.Exec("DROP KEYSPACE IF EXISTS client_codec"))(t)
+	must(admin.Exec("CREATE KEYSPACE client_codec WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"))(t)
+	defer func() { must(admin.Exec("DROP KEYSPACE client_codec"))(t) }()
+	must(admin.Exec("CREATE TYPE client_codec.pair (a int, b list<text>)"))(t)
+	created := must(admin.Exec(`CREATE TABLE client_codec.t (p int, c int, v blob, d duration, s smallint,
 		e vector<frozen<pair>, 2>, PRIMARY KEY (p, c))`))(t)
 	if created.Kind != backend.SchemaChanged || created.Change.Name != "t" {
 		t.Errorf("CREATE TABLE gave %+v", created.Result)
@@ -60,7 +60,7 @@ func TestCodecAgainstCassandra(t *testing.T) {
 func exchange(t *testing.T, conn *client.Conn, p []byte) {
 	large := make([]byte, 400_000) // several segments, of which some will compress
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large[:200_000])
-	must(conn.Exec("USE wire_codec"))(t)
+	must(conn.Exec("USE client_codec"))(t)
 	insert := must(conn.Prepare("INSERT INTO t (p, c, v) VALUES (?, ?, ?)"))(t)
 	must(conn.Batch(syntax.Unlogged, []client.BatchEntry{
 		{ID: insert.ID, Values: [][]byte{p, {0, 0, 0, 1}, large}},

@@ -111,8 +111,9 @@ func (c *Conn) Flush() error { return c.writer.Flush(c.socket) }
 // Reply is a message from the server.
 type Reply struct {
 	protocol.Header
-	protocol.Preamble
-	body protocol.Decoder
+	TraceID  []byte
+	Warnings []string
+	body     protocol.Decoder
 }
 
 // Receive waits for the next message, whose bytes are borrowed until the next
@@ -145,7 +146,9 @@ func (c *Conn) next(frame *protocol.Frame) error {
 
 func (r *Reply) open(frame *protocol.Frame) error {
 	r.Header, r.body = frame.Header, protocol.NewDecoder(frame)
-	r.Preamble.Decode(&r.body, frame.Flags)
+	var preamble protocol.Preamble
+	preamble.Decode(&r.body, frame.Flags)
+	r.TraceID, r.Warnings = preamble.TraceID, preamble.Warnings
 	if r.Opcode != protocol.OpError {
 		return malformed(r.body.Err())
 	}
