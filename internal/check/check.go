@@ -20,6 +20,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -153,8 +154,8 @@ func checkScript(ctx context.Context, sources []source, o Options) (findings []F
 	return s.findings, nil
 }
 
-// checkModel reports a model's mistakes, and reviews its plain tables and the
-// queries on them as it would anyone's.
+// checkModel reports a model's mistakes and the designer's warnings, and reviews
+// its plain tables and the queries on them as it would anyone's.
 func checkModel(ctx context.Context, s source, o Options) ([]Finding, error) {
 	var tables, queries []*syntax.Parsed
 	plain := map[string]bool{}
@@ -175,7 +176,14 @@ func checkModel(ctx context.Context, s source, o Options) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, errs := model.Compile(s.Name, s.Text)
+	m, errs := model.Compile(s.Name, s.Text)
+	if m != nil {
+		result, err := design.Design(m)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, report(s.File, Warning, result.Warnings)...)
+	}
 	errs = slices.DeleteFunc(errs, func(e *diag.Error) bool {
 		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error && f.Problem.Span == e.Span })
 	})

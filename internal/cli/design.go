@@ -3,17 +3,24 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-db/partita/internal/bulk"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/report"
+	sampling "github.com/partita-db/partita/internal/sample"
 )
 
 func newDesignCommand() *cobra.Command {
-	var format report.Format
+	var (
+		format    report.Format
+		samples   []string
+		spellings bulk.Options
+	)
 	cmd := &cobra.Command{
 		Use:   "design MODEL",
 		Short: "Show the tables that answer a model's queries, and why",
@@ -22,30 +29,87 @@ why, what was rejected, what each write costs, and how large partitions grow.
 It needs no database, and changes none. Warnings go to standard error.`,
 		Example: `  partita design app.cql
   partita design app.cql --format cql > schema.cql
-  partita design app.cql --format html > design.html`,
+  partita design app.cql --sample users=users.csv --format html > design.html`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := os.ReadFile(args[0])
+			m, err := compileModel(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			m, errs := model.Compile(args[0], string(text))
-			for _, e := range errs {
-				fmt.Fprint(cmd.ErrOrStderr(), diag.File{Name: args[0], Text: string(text)}.Render("error", e))
+			var r report.Report
+			if len(samples) > 0 {
+				if m, r.Samples, err = measure(cmd, m, samples, spellings); err != nil {
+					return err
+				}
 			}
-			if m == nil {
-				return errReported
-			}
-			result, err := design.Design(m)
-			if err != nil {
+			if r.Result, err = design.Design(m); err != nil {
 				return err
 			}
-			for _, e := range result.Warnings {
-				fmt.Fprint(cmd.ErrOrStderr(), diag.File{Name: args[0], Text: string(text)}.Render("warning", e))
+			for _, warning := range r.Warnings {
+				fmt.Fprint(cmd.ErrOrStderr(), diag.File{Name: m.FileName, Text: m.Text}.Render("warning", warning))
 			}
-			return report.Report{Result: result}.Write(cmd.OutOrStdout(), format)
+			return r.Write(cmd.OutOrStdout(), format)
 		},
 	}
 	choiceFlag(cmd, &format, "format", "the form of the report", report.Text, report.CQL, report.JSON, report.HTML)
+	cmd.Flags().StringArrayVar(&samples, "sample", nil, "take an entity's figures from a CSV or JSON Lines file, as `ENTITY=FILE`; repeatable")
+	choiceFlag(cmd, &spellings.Dates, "dates", "the order of a sample's dates, where the file does not show it", bulk.DayFirst, bulk.MonthFirst)
+	choiceFlag(cmd, &spellings.Decimal, "decimal", "a sample's decimal mark, where the file does not show it", bulk.Point, bulk.Comma)
+	choiceFlag(cmd, &spellings.Backslash, "backslash", "what a backslash in a CSV sample is, where the file does not show it", bulk.Literal, bulk.Cqlsh)
+	for _, name := range []string{"dates", "decimal", "backslash"} {
+		cmd.Flags().Lookup(name).DefValue = ""
+	}
+	spellings = bulk.Options{} // these three have no default
 	return cmd
+}
+
+// measure compiles a model again with the figures of some samples, which must be
+// there before any others are assumed. It also returns what there is to say of them.
+func measure(cmd *cobra.Command, compiled *model.Model, flags []string, o bulk.Options) (*model.Model, []string, error) {
+	m, _ := model.Declare(compiled.FileName, compiled.Text)
+	var samples []*sampling.Sample
+	seen := map[*model.Entity]bool{}
+	for _, flag := range flags {
+		e, path, err := sampledEntity(m, flag)
+		if err != nil {
+			return nil, nil, err
+		}
+		if seen[e] {
+			return nil, nil, usagef("--sample names %s twice: join its files into one", e.Name)
+		}
+		seen[e] = true
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot read the sample: %w", err)
+		}
+		s, err := sampling.Read(cmd.Context(), e, path, file, o)
+		file.Close()
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, remark := range s.Remarks {
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: note: %s\n", path, remark)
+		}
+		samples = append(samples, s)
+	}
+	notes := sampling.Apply(samples)
+	m.AssumeFigures()
+	return m, notes, nil
+}
+
+func sampledEntity(m *model.Model, flag string) (e *model.Entity, path string, err error) {
+	name, path, _ := strings.Cut(flag, "=")
+	if path == "" {
+		return nil, "", usagef("--sample takes ENTITY=FILE, such as users=users.csv, and not %q", flag)
+	}
+	var known []string
+	for _, e := range m.Entities {
+		known = append(known, e.Name)
+	}
+	for _, spelling := range []string{name, strings.ToLower(name)} {
+		if e := m.Entity(spelling); e != nil {
+			return e, path, nil
+		}
+	}
+	return nil, "", usagef("--sample names %s, but the model's entities are: %s", name, strings.Join(known, ", "))
 }

@@ -65,9 +65,10 @@ type arrow struct {
 
 // statement is what reads and writes have in common.
 type statement struct {
-	Label, Name, CQL string // Label is Q1, W1 and so on
-	PerSecond        float64
-	Cost             string
+	Label, Name string // Label is Q1, W1 and so on
+	CQL         []string
+	PerSecond   float64
+	Cost        string
 }
 
 type read struct {
@@ -102,7 +103,7 @@ func (r Report) document() *document {
 		if _, reads := q.Parsed.Statement.(*syntax.Select); reads {
 			d.addRead(q)
 		} else {
-			d.addWrite(statement{Name: q.Name, CQL: dedent(q.Parsed), PerSecond: q.PerSecond.Value}, q.Writing, q.Plain)
+			d.addWrite(statement{Name: q.Name, CQL: clauses(q.Parsed), PerSecond: q.PerSecond.Value}, q.Writing, q.Plain)
 		}
 	}
 	for _, w := range r.Undeclared {
@@ -151,9 +152,9 @@ func (r Report) summary() []string {
 	for _, q := range r.Queries {
 		calls += q.PerSecond.Value
 	}
-	verdict := "No partition passes"
+	verdict := "No partition exceeds"
 	if len(over) > 0 {
-		verdict = "The largest partition of " + prose.List(over) + " passes"
+		verdict = "The largest partition of " + prose.List(over) + " exceeds"
 	}
 	return []string{
 		fmt.Sprintf("The design has %s: %s. In %d years they hold %s on one replica.",
@@ -223,7 +224,7 @@ func (d *document) Table(name string) *table {
 
 func (d *document) addRead(q *design.Query) {
 	r := &read{
-		statement: statement{Label: fmt.Sprint("Q", len(d.Reads)+1), Name: q.Name, CQL: dedent(q.Parsed), PerSecond: q.PerSecond.Value},
+		statement: statement{Label: fmt.Sprint("Q", len(d.Reads)+1), Name: q.Name, CQL: clauses(q.Parsed), PerSecond: q.PerSecond.Value},
 		Tables:    each(q.Tables, d.Table),
 	}
 	r.Why, r.Cost = "The model declares this table and its key. Run partita check to review them.", "1 request."
@@ -258,16 +259,23 @@ func undeclaredName(w *design.Write) string {
 	return fmt.Sprintf("any other %s of %s", w.Kind, w.Entity.Name)
 }
 
-// dedent returns a statement's text without the indentation of its first line.
-func dedent(p *syntax.Parsed) string {
+// clauses returns a statement's lines, each joined with those indented below it,
+// so that they can be wrapped afresh.
+func clauses(p *syntax.Parsed) []string {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	before := p.Source[:p.Statement.Pos().Start]
-	line := before[strings.LastIndexAny(before, "\r\n")+1:]
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	lines := strings.FieldsFunc(p.Text(), func(r rune) bool { return r == '\r' || r == '\n' })
-	return strings.Join(each(lines, func(line string) string {
-		text, _ := diag.Printable(strings.TrimRight(strings.TrimPrefix(line, indent), " \t"))
-		return text
-	}), "\n")
+	margin := indent(before[strings.LastIndexAny(before, "\r\n")+1:])
+	var lines []string
+	for _, line := range strings.FieldsFunc(p.Text(), func(r rune) bool { return r == '\r' || r == '\n' }) {
+		switch last, text := len(lines)-1, strings.TrimSpace(line); {
+		case text == "":
+		case last >= 0 && indent(line) > margin && !strings.Contains(lines[last], "--") && !strings.Contains(lines[last], "//"):
+			lines[last] += " " + text
+		default:
+			lines = append(lines, text)
+		}
+	}
+	return lines
 }
 
 func addFigure(list []figures, subject, name, value string) []figures {

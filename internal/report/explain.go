@@ -86,9 +86,9 @@ func whyKey(plan *layout.Plan) string {
 	for _, f := range plan.Fetches {
 		entity := layout.EntityAt(plan.Query.Root, f.At).Name
 		if len(f.Fields) == 0 {
-			p.say("One more read for each row checks that its parent in %s exists.", entity)
+			p.say("It then checks that each row's parent in %s exists.", entity)
 		} else {
-			p.say("One more read for each row fetches %s from %s.", listFields(f.Fields), entity)
+			p.say("It then fetches each row's %s from %s.", listFields(f.Fields), entity)
 		}
 	}
 	var filtered []model.Field
@@ -107,7 +107,7 @@ func whyKey(plan *layout.Plan) string {
 // listFields names a few fields, and counts many.
 func listFields(fields []model.Field) string {
 	if len(fields) > 4 {
-		return prose.Count(float64(len(fields)), "column")
+		return prose.Count(float64(len(fields)), "other column")
 	}
 	return prose.List(each(fields, func(f model.Field) string { return f.Column.Name }))
 }

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -31,9 +32,13 @@ var page = sync.OnceValue(func() *template.Template {
 
 func writePage(w io.Writer, d *document) error { return page().Execute(w, d) }
 
-// breakable escapes a name, and lets a line break after its underscores.
-func breakable(name string) template.HTML {
-	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(name), "_", "_<wbr>"))
+var longWord = regexp.MustCompile(`[\w&;]{28,}`)
+
+// breakable escapes a text, and lets a line break after the parts of a long name or type.
+func breakable(text string) template.HTML {
+	return template.HTML(longWord.ReplaceAllStringFunc(template.HTMLEscapeString(text), func(word string) string {
+		return strings.NewReplacer("_", "_<wbr>", "&lt;", "&lt;<wbr>").Replace(word)
+	}))
 }
 
 // measure is one bar of the plot of partition sizes. Its places are percentages

@@ -27,7 +27,7 @@ const (
 // Report is a design, and how any samples gave its figures.
 type Report struct {
 	*design.Result
-	Samples []string // whole sentences
+	Samples []string // a paragraph on each
 }
 
 // Write writes the report in a format.

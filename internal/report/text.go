@@ -68,11 +68,9 @@ func (p *printer) field(label string, paragraphs ...string) {
 
 func (p *printer) statement(s statement) {
 	p.hanging(s.Label+" ", fmt.Sprintf("%s, %s a second", s.Name, prose.Number(s.PerSecond)))
-	for line := range strings.Lines(s.CQL) {
-		if _, cells := diag.Printable(strings.TrimSuffix(line, "\n")); cells+4 > textWidth {
-			p.hanging("    ", line)
-		} else {
-			p.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
+	for _, clause := range s.CQL {
+		for i, line := range prose.Wrap(clause, textWidth-8) {
+			p.WriteString(strings.Repeat(" ", 4+4*min(i, 1)) + line + "\n")
 		}
 	}
 }

@@ -1,0 +1,182 @@
+package bulk
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// mostTitleRows is how far down a header is looked for.
+const mostTitleRows = 20
+
+// csvLayout is how a CSV file is arranged.
+type csvLayout struct {
+	separator byte
+	skipped   int   // records before the data
+	targets   []int // for each field, the index of its column or -1
+	quotesAll bool  // so "" is only a blank cell
+}
+
+// csvRecords reads CSV.
+type csvRecords struct {
+	csvLayout
+	file     *file
+	splitter splitter
+}
+
+// sniffCSV finds the separator and the header in the start of a file.
+func (f *file) sniffCSV(start []byte) (func(*bufio.Reader) records, error) {
+	switch {
+	case len(bytes.TrimSpace(start)) == 0:
+		return nil, fault("Export it again.", "the file is empty")
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")), bytes.HasPrefix(start, []byte("\x1f\x8b")), bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
+		return nil, fault("Save it, or unpack it, as CSV.", "the file is a workbook or an archive")
+	}
+	layout, header := f.findHeader(start)
+	var err error
+	if header == nil {
+		layout, err = f.withoutHeader(start)
+	} else {
+		err = f.checkHeader(layout, header)
+	}
+	f.semicolons = layout.separator == ';'
+	return func(in *bufio.Reader) records { return f.openCSV(in, layout) }, err
+}
+
+func (f *file) openCSV(in *bufio.Reader, layout csvLayout) *csvRecords {
+	return &csvRecords{layout, f, splitter{lines: lines{in: in, line: 1}, habits: &f.habits, separator: layout.separator}}
+}
+
+const separators = ",;\t|"
+
+// findHeader returns the early record that names the most columns, if any does.
+func (f *file) findHeader(start []byte) (best csvLayout, header []field) {
+	most := 0
+	for _, separator := range []byte(separators) {
+		s := splitter{lines: lines{in: rereader(start)}, habits: &habits{}, separator: separator}
+		for row := range mostTitleRows {
+			fields, _, err := s.record()
+			if err != nil {
+				break
+			}
+			layout, named := csvLayout{separator: separator, skipped: row + 1, quotesAll: true}, map[int]bool{}
+			for _, name := range fields {
+				i := f.find(name.text)
+				layout.targets, layout.quotesAll = append(layout.targets, i), layout.quotesAll && name.quoted
+				named[i] = true
+			}
+			delete(named, -1)
+			// Further down, one name among other cells is more likely a value.
+			if len(named) > most && (row == 0 || len(named) > 1 || len(fields) == 1) {
+				best, header, most = layout, slices.Clone(fields), len(named)
+			}
+		}
+	}
+	return best, header
+}
+
+func (f *file) checkHeader(layout csvLayout, header []field) error {
+	for i, target := range layout.targets {
+		switch first := slices.Index(layout.targets, target); {
+		case target >= 0 && first < i:
+			return fault("Remove or rename one.", "the header names %s twice, as %s and %s",
+				f.columns[target].Name, quote(header[first].text), quote(header[i].text))
+		case target < 0 && header[i].text != "":
+			f.ignore(header[i].text)
+		}
+	}
+	return nil
+}
+
+// withoutHeader finds the one order of columns that the first record fits.
+func (f *file) withoutHeader(start []byte) (csvLayout, error) {
+	var fitting []csvLayout
+	for _, separator := range []byte(separators) {
+		for _, order := range f.Orders {
+			layout := csvLayout{separator: separator}
+			for _, name := range order {
+				layout.targets = append(layout.targets, f.find(name))
+			}
+			known := slices.ContainsFunc(fitting, func(other csvLayout) bool { return slices.Equal(other.targets, layout.targets) })
+			if !known && f.fits(start, layout) {
+				fitting = append(fitting, layout)
+				f.note("The file has no header, so its columns are taken to be %s.", strings.Join(order, ", "))
+			}
+		}
+	}
+	if len(fitting) != 1 {
+		return csvLayout{}, fault("Start the file with a line of their names: "+strings.Join(f.names(), ", ")+
+			". In cqlsh, use COPY ... WITH HEADER = true.", "no header says which column is which")
+	}
+	return fitting[0], nil
+}
+
+// fits reports whether the first record has values of the right types. Text fits
+// anything, a header of unknown names included, so there must be something else.
+func (f *file) fits(start []byte, layout csvLayout) bool {
+	trial := &file{habits: habits{Options: f.Options}, columns: f.columns}
+	values := make([][]byte, len(f.columns))
+	if _, err := trial.openCSV(rereader(start), layout).next(values); err != nil {
+		return false
+	}
+	return slices.ContainsFunc(layout.targets, func(i int) bool { return values[i] != nil && !isText(f.columns[i].Type) })
+}
+
+var totalsLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
+
+func (c *csvRecords) next(values [][]byte) (int, error) {
+	fields, line, err := c.splitter.record()
+	belowHeader := c.skipped > 0
+	for ; c.skipped > 0 && err == nil; c.skipped-- {
+		fields, line, err = c.splitter.record()
+	}
+	if err != nil {
+		return line, err
+	}
+	if c.isTotals(fields) {
+		c.file.note("Line %d is ignored, as a row of totals.", line)
+		return line, io.EOF
+	}
+	filled := func(f field) bool { return f.text != "" }
+	if n := min(len(fields), len(c.targets)); slices.ContainsFunc(fields[n:], filled) {
+		return line, fault("Put quotes around a value that holds the separator, "+quote(string(c.separator))+".",
+			"the row has %d fields, and the file has %d columns", len(fields), len(c.targets))
+	} else if slices.ContainsFunc(c.targets[n:], func(i int) bool { return i >= 0 }) {
+		return line, fault("Give every column a field, even an empty one, or remove a line that is not a row.",
+			"the row has only %d of the file's %d fields", len(fields), len(c.targets))
+	}
+	var first error
+	for at, i := range c.targets {
+		if i < 0 {
+			continue
+		}
+		// The later values are read despite an error, for the habits that they show.
+		f := fields[at]
+		if values[i] = nil; f.text != "" || f.quoted && !c.quotesAll {
+			if values[i], err = c.file.value(i, f.text); first == nil {
+				first = err
+			}
+		}
+	}
+	if e, ok := errors.AsType[*Error](first); ok && belowHeader && !slices.ContainsFunc(fields, hasDigit) {
+		e.Fix = "If this line gives units, remove it."
+	}
+	return line, first
+}
+
+func hasDigit(f field) bool { return strings.ContainsAny(f.text, "0123456789") }
+
+// isTotals reports whether a record is the sums that end a spreadsheet.
+func (c *csvRecords) isTotals(fields []field) bool {
+	label := slices.IndexFunc(fields, func(f field) bool { return f.text != "" })
+	if len(fields[label].text) > len("grand totals:") || !totalsLabel.MatchString(fields[label].text) {
+		return false
+	}
+	rest, err := c.splitter.in.Peek(min(c.splitter.in.Size(), 4096))
+	numbers := !slices.ContainsFunc(fields[label+1:], func(f field) bool { return f.text != "" && !numberShape.MatchString(f.text) })
+	return numbers && errors.Is(err, io.EOF) && len(bytes.Trim(rest, separators+" \r\n`\"")) == 0
+}

@@ -1,0 +1,281 @@
+// Package bulk reads files of rows, CSV or JSON Lines, as typed values.
+//
+// Files come from spreadsheets and from cqlsh's COPY as well as from programs,
+// so one value has many spellings. Where a spelling has two meanings, as 01/02/2024
+// does, the rest of the file decides: its start is read twice, first only to learn
+// its habits. What that leaves open is an error, and never a guess.
+package bulk
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+const (
+	lookahead = 1 << 20
+	// maxRecord is Cassandra's default limit on one write.
+	maxRecord = 16 << 20
+	maxNotes  = 20
+)
+
+// Column is a column that a file may have.
+type Column struct {
+	Name string
+	Type *types.Type
+}
+
+// Options settle what a file may leave open. With the zero value, the file's own
+// contents must.
+type Options struct {
+	Dates     DateOrder
+	Decimal   DecimalMark
+	Backslash Backslash
+	// Orders are the orders, by name, that the columns may have in a CSV file
+	// without a header. Exactly one must fit the file's values.
+	Orders [][]string
+}
+
+// Error is a fault at a place in a file.
+type Error struct {
+	File    string
+	Line    int    // 0 for the whole file
+	Column  string // empty for the whole record
+	Problem string
+	Fix     string
+	// Fatal is set when the rest of the file cannot be read.
+	Fatal bool
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place += fmt.Sprint(":", e.Line)
+	}
+	if e.Column != "" {
+		place += ": column " + e.Column
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s: %s. %s", place, e.Problem, e.Fix))
+}
+
+func fault(fix, format string, args ...any) *Error {
+	return &Error{Problem: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+func (e *Error) fatal() *Error {
+	e.Fatal = true
+	return e
+}
+
+// records is a file's format.
+type records interface {
+	// next sets the values of the columns that the next record has. It returns the
+	// line on which that starts, even with an error, and io.EOF after the last.
+	next(values [][]byte) (line int, err error)
+}
+
+// Reader reads a file one row at a time, in memory that does not grow with it.
+type Reader struct {
+	name    string
+	records records
+	values  [][]byte
+	line    int
+	file    *file
+}
+
+// file is what the two formats share.
+type file struct {
+	habits
+	columns []Column
+	byName  map[string]int // by their exact names and their simplified ones
+}
+
+// NewReader starts to read a file, whose name is for messages. Its format is told
+// from its contents.
+func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader, error) {
+	buffered := bufio.NewReaderSize(transform.NewReader(in, textunicode.BOMOverride(transform.Nop)), lookahead)
+	start, err := buffered.Peek(lookahead)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if err == nil { // the last line is cut short, and would mislead
+		start = start[:bytes.LastIndexAny(start, "\r\n")+1]
+	}
+	f := &file{habits: habits{Options: o}, columns: columns, byName: map[string]int{}}
+	for i, c := range columns {
+		f.byName[simplify(c.Name)] = i
+	}
+	for i, c := range columns {
+		f.byName[c.Name] = i
+	}
+	r := &Reader{name: name, values: make([][]byte, len(columns)), file: f}
+	open := func(in *bufio.Reader) records { return &jsonRecords{file: f, lines: lines{in: in, line: 1}} }
+	if !looksLikeJSON.Match(start) {
+		if open, err = f.sniffCSV(start); err != nil {
+			return nil, r.place(err)
+		}
+	}
+	for rehearsal := open(rereader(start)); ; {
+		_, err := rehearsal.next(r.values)
+		if e, ok := errors.AsType[*Error](err); err != nil && (!ok || e.Fatal) {
+			break
+		}
+	}
+	r.records = open(buffered)
+	return r, nil
+}
+
+func rereader(start []byte) *bufio.Reader {
+	return bufio.NewReaderSize(bytes.NewReader(start), len(start))
+}
+
+// Next returns the next row, with a value for each column: nil for null, and
+// types.Unset where the file does not have the column. The slice is borrowed
+// until the next call. After the last row the error is io.EOF, and after an *Error
+// that is not Fatal, reading may go on.
+func (r *Reader) Next() ([][]byte, error) {
+	for i := range r.values {
+		r.values[i] = types.Unset
+	}
+	var err error
+	if r.line, err = r.records.next(r.values); err != nil {
+		return nil, r.place(err)
+	}
+	return r.values, nil
+}
+
+// Refuse returns the caller's own objection to a value of the last row.
+func (r *Reader) Refuse(column, problem, fix string) error {
+	return r.place(&Error{Column: column, Problem: problem, Fix: fix})
+}
+
+// Notes returns sentences on what has been passed over or inferred so far.
+func (r *Reader) Notes() []string { return r.file.notes }
+
+func (r *Reader) place(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.File, e.Line = r.name, r.line
+	}
+	return err
+}
+
+// simplify makes "User Name ", "user_name" and "userName" the same.
+func simplify(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKC.String(name))
+}
+
+// find returns the index of the column that a header or key names, or -1.
+func (f *file) find(name string) int {
+	if i, ok := f.byName[name]; ok {
+		return i
+	}
+	if i, ok := f.byName[simplify(name)]; ok && simplify(name) != "" {
+		return i
+	}
+	return -1
+}
+
+func (f *file) names() []string {
+	names := make([]string, len(f.columns))
+	for i, c := range f.columns {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// ignore notes a name that is no column's.
+func (f *file) ignore(name string) {
+	if len(f.notes) >= maxNotes {
+		return
+	}
+	if near := diag.Suggest(strings.ToLower(name), f.names()); near != "" {
+		f.note("Column %s is ignored; if it is %s, rename it.", quote(name), near)
+	} else {
+		f.note("Column %s is ignored.", quote(name))
+	}
+}
+
+// habits are how one file spells its values.
+type habits struct {
+	Options
+	semicolons bool // it comes from a place where the decimal mark may be a comma
+	seenOrders seen[DateOrder]
+	seenMarks  seen[DecimalMark]
+	notes      []string
+}
+
+func (h *habits) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); len(h.notes) < maxNotes && !slices.Contains(h.notes, note) {
+		h.notes = append(h.notes, note)
+	}
+}
+
+// seen holds the conventions that a file's unambiguous values have followed.
+type seen[T comparable] []T
+
+func (s *seen[T]) add(convention T) {
+	if !slices.Contains(*s, convention) {
+		*s = append(*s, convention)
+	}
+}
+
+// only returns the one convention, or the zero value if there are none or two.
+func (s seen[T]) only() (convention T) {
+	if len(s) == 1 {
+		return s[0]
+	}
+	return convention
+}
+
+// quote makes a value fit to stand in a message.
+func quote(text string) string {
+	const limit = 60
+	if runes := []rune(text[:min(len(text), 4*limit+4)]); len(runes) > limit {
+		text = string(runes[:limit]) + "..."
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// lines reads bytes, and counts lines that end in LF, CRLF or CR.
+type lines struct {
+	in       *bufio.Reader
+	line     int
+	previous byte
+}
+
+func (l *lines) read() (byte, error) {
+	b, err := l.in.ReadByte()
+	if b == '\r' || b == '\n' && l.previous != '\r' {
+		l.line++
+	}
+	l.previous = b
+	return b, err
+}
+
+// accept reads the next byte if it is b.
+func (l *lines) accept(b byte) bool {
+	if next, _ := l.in.Peek(1); len(next) == 0 || next[0] != b {
+		return false
+	}
+	_, err := l.read()
+	return err == nil
+}
+
+func isLineEnd(b byte) bool { return b == '\n' || b == '\r' }
