@@ -30,10 +30,13 @@ var excuses = []excuse{
 		return isRead(o.step) && o.bothAnswer() && has(o.step, nullInList)
 	}},
 	{"Cassandra misplaces the bounds of a multi-column slice", func(o outcome) bool {
-		return widensSlice(o.step) && (o.bothAnswer() || has(o.step, tupleInSlice))
+		return widensSlice(o.step) && (o.bothAnswer() || has(o.step, oddBound))
 	}},
 	{"Cassandra compares a map's value as if it were a key", func(o outcome) bool {
 		return has(o.step, unlikeMapEntry) && (o.want.Err == nil || o.got.Err == nil) && o.preparedAlike()
+	}},
+	{"Cassandra takes a constant that is no value of the type", func(o outcome) bool {
+		return has(o.step, looseConstant) && o.got.Err != nil
 	}},
 	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {

@@ -118,6 +118,11 @@ func (g *gen) emit(format string, args ...any) {
 	g.next, g.drawn = harness.Step{}, nil
 }
 
+// boundUnset reports whether the latest marker was left unset.
+func (g *gen) boundUnset() bool {
+	return len(g.next.Values) > 0 && g.next.Values[len(g.next.Values)-1] == "unset"
+}
+
 // marker binds a value.
 func (g *gen) marker(t *types.Type, v []byte) string {
 	g.next.Values = append(g.next.Values, harness.Spell(t, v))

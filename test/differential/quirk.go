@@ -14,8 +14,10 @@ const (
 	nullInList      trait = "# An IN list holds null."
 	repeatInList    trait = "# An IN list repeats a value."
 	multiColumn     trait = "# A slice spans columns."
-	tupleInSlice    trait = "# A tuple bounds one column of a slice."
+	oddBound        trait = "# A range on one column ends at a tuple, or at unset."
 	unlikeMapEntry  trait = "# A condition tests an entry of a map whose keys and values differ in type."
+	looseConstant   trait = "# A constant stands where Cassandra does not check its type."
+	unsetField      trait = "# A user type that is not frozen has an unset field."
 	unreadListWrite trait = "# A conditional write changes a list in a row that no condition reads."
 )
 
@@ -30,11 +32,11 @@ func has(step harness.Step, traits ...trait) bool {
 }
 
 func widensSlice(step harness.Step) bool {
-	return has(step, multiColumn, repeatInList) || has(step, multiColumn, tupleInSlice)
+	return has(step, multiColumn, repeatInList) || has(step, multiColumn, oddBound)
 }
 
 // corrupts reports a write that Cassandra may apply wrongly with no sign of it
 // in the answer. It is never sent.
 func corrupts(step harness.Step) bool {
-	return !isRead(step) && widensSlice(step) || has(step, unreadListWrite)
+	return !isRead(step) && widensSlice(step) || has(step, unreadListWrite) || has(step, unsetField)
 }

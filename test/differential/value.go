@@ -92,6 +92,9 @@ func (g *gen) term(t *types.Type) string {
 		return g.constant(t, nil)
 	case g.mistake(4):
 		other := pick(g, types.Int, types.Text, types.Double, types.Blob, types.ListOf(types.Int), types.SetOf(types.Boolean))
+		if other == types.Blob && t != other || other.IsNative() && !t.IsNative() && !t.IsCollection() {
+			g.note(looseConstant)
+		}
 		return string(other.AppendLiteral(nil, g.value(other)))
 	case g.next.Prepare && g.mistake(25):
 		return g.marker(t, types.Unset)
@@ -130,7 +133,11 @@ func (g *gen) composite(t *types.Type) string {
 		return "(" + list(each(t.Elems, g.term)) + ")"
 	}
 	i := g.IntN(len(t.Fields))
-	return "{" + t.Fields[i] + ": " + g.term(t.Elems[i]) + "}"
+	field := g.term(t.Elems[i])
+	if !t.Frozen && g.boundUnset() {
+		g.note(unsetField)
+	}
+	return "{" + t.Fields[i] + ": " + field + "}"
 }
 
 // terms returns what follows IN.

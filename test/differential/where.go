@@ -13,10 +13,11 @@ type relation func() string
 
 func (t *table) compare(c column, op string) relation {
 	return func() string {
-		if c.typ.Kind == types.KindTuple && op != "=" {
-			t.note(tupleInSlice)
+		value := t.term(c.typ)
+		if op != "=" && (c.typ.Kind == types.KindTuple || t.boundUnset()) {
+			t.note(oddBound)
 		}
-		return fmt.Sprintf("%s %s %s", c, op, t.term(c.typ))
+		return fmt.Sprintf("%s %s %s", c, op, value)
 	}
 }
 

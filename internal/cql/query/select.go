@@ -59,6 +59,7 @@ func NewSelect(scope *eval.Scope, t *schema.Table, stmt *syntax.Select) (*Select
 	}
 	s.StaticRows = len(s.Where.clustering) == 0 && !slices.ContainsFunc(s.Where.other, onRegular) && s.Nearest == nil
 	s.collectReads()
+	s.Where.fetchesStatics = t.HasStatics() && (hasKind(s.Reads, schema.Static) || !hasKind(s.Reads, schema.Regular))
 	return s, nil
 }
 
@@ -123,9 +124,11 @@ func (w *Where) filterClustering() {
 
 func (s *Select) selectsOnlyStatics() bool {
 	reads := s.Selection.Reads
-	return !s.Selection.Wildcard &&
-		slices.ContainsFunc(reads, func(c *schema.Column) bool { return c.Kind == schema.Static }) &&
-		!slices.ContainsFunc(reads, func(c *schema.Column) bool { return c.Kind == schema.Regular || c.Kind == schema.Clustering })
+	return !s.Selection.Wildcard && hasKind(reads, schema.Static) && !hasKind(reads, schema.Regular) && !hasKind(reads, schema.Clustering)
+}
+
+func hasKind(columns []*schema.Column, kind schema.ColumnKind) bool {
+	return slices.ContainsFunc(columns, func(c *schema.Column) bool { return c.Kind == kind })
 }
 
 // checkFiltering refuses a scan or an indexed read that would also read rows

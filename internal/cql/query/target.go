@@ -34,7 +34,11 @@ type Target struct {
 	// one for each of Rows.
 	Slices []rowkey.Range
 	Tests  []Test
+	// Idle is set when Cassandra would not even start the read, and so raises
+	// none of the objections that come later.
+	Idle bool
 
+	wraps  bool // Tokens, beside named partitions, runs round the end of the ring
 	bytes  []byte
 	values [][]byte
 }
@@ -60,6 +64,7 @@ func (t *Target) successor(prefix []byte) []byte {
 func (w *Where) Bind(env *eval.Env, t *Target) error {
 	t.Partitions, t.Rows, t.Slices, t.Tests = t.Partitions[:0], t.Rows[:0], t.Slices[:0], t.Tests[:0]
 	t.bytes, t.values = t.bytes[:0], t.values[:0]
+	t.Idle = true
 	if err := w.bindTests(env, t); err != nil {
 		return err
 	}
@@ -67,6 +72,7 @@ func (w *Where) Bind(env *eval.Env, t *Target) error {
 		if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 {
 			return err
 		}
+		t.Idle = false
 		return w.bindTokens(env, t)
 	}
 	if err := w.bindTokens(env, t); err != nil {
@@ -75,9 +81,10 @@ func (w *Where) Bind(env *eval.Env, t *Target) error {
 	if err := w.bindPartitions(env, t); err != nil || len(t.Partitions) == 0 && w.reads {
 		return err
 	}
-	if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 && w.reads {
+	if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 && w.reads && (!w.exact || !w.fetchesStatics) {
 		return err
 	}
+	t.Idle = false
 	for _, key := range t.Partitions {
 		if len(key.Values) == 1 && len(key.Values[0]) == 0 {
 			return diag.Invalidf("Key may not be empty: %s is the whole partition key", w.table.PartitionKey[0].Name)
@@ -103,7 +110,8 @@ func (w *Where) bindTokens(env *eval.Env, t *Target) error {
 	if w.token.kind == equal {
 		bounds = []*bound{{w.token.choices[0], syntax.GreaterEq}, {w.token.choices[0], syntax.LessEq}}
 	}
-	for _, b := range bounds {
+	var lower int64
+	for i, b := range bounds {
 		v, err := b.parts[0].Eval(env)
 		if err != nil {
 			return err
@@ -112,6 +120,7 @@ func (w *Where) bindTokens(env *eval.Env, t *Target) error {
 			return diag.Invalidf("Invalid null token value").At(w.token)
 		}
 		token, start := types.AsInt(v), len(t.bytes)
+		lower, t.wraps = token, i == 1 && lower > token
 		t.bytes = rowkey.AppendToken(t.bytes, token)
 		key := t.since(start)
 		switch b.op {
@@ -160,7 +169,7 @@ func (w *Where) bindPartitions(env *eval.Env, t *Target) error {
 // admits reports whether a named partition passes the token restrictions,
 // which then may wrap around the ring.
 func (t *Target) admits(partition []byte) bool {
-	if bytes.Compare(t.Tokens.Lo, t.Tokens.Hi) > 0 {
+	if t.wraps {
 		return !rowkey.Range{Lo: t.Tokens.Hi, Hi: t.Tokens.Lo}.Contains(partition)
 	}
 	return t.Tokens.Contains(partition)

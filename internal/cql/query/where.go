@@ -28,12 +28,13 @@ type Where struct {
 	token                        *restriction
 
 	// The plan.
-	reads    bool         // the clause is a SELECT's
-	scans    bool         // partitions come from a range of tokens, not by name
-	indexed  bool         // Cassandra would answer through an index
-	slicing  restrictions // the leading part of clustering that marks out slices
-	filtered restrictions // what is tested row by row
-	exact    bool         // slicing names whole rows
+	reads          bool         // the clause is a SELECT's
+	fetchesStatics bool         // Cassandra would fetch static columns for it
+	scans          bool         // partitions come from a range of tokens, not by name
+	indexed        bool         // Cassandra would answer through an index
+	slicing        restrictions // the leading part of clustering that marks out slices
+	filtered       restrictions // what is tested row by row
+	exact          bool         // slicing names whole rows
 }
 
 // newWhere sorts relations by the part of the key that they restrict.

@@ -69,9 +69,7 @@ func (r *Reader) Run(ctx context.Context, stmt *Statement, cursor Cursor, env *e
 	r.index = chooseIndex(r.target.Tests)
 	ResetRow(&r.row, plan.Table)
 	req.Result.Kind, req.Result.Columns = backend.Rows, plan.Selection.Columns
-	// For Cassandra, a read of no rows is still a read if it fetches static columns.
-	idle := r.selectsNothing() && (len(r.target.Partitions) == 0 || !plan.Where.Exact() || !stmt.readsStatics)
-	if err := r.out.begin(stmt, env, req, idle); err != nil {
+	if err := r.out.begin(stmt, env, req, r.target.Idle); err != nil {
 		return err
 	}
 	err := r.walk()
