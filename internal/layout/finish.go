@@ -135,7 +135,7 @@ func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
 
 func directory(of *Table) *Table {
 	t := &Table{
-		Name: of.Name + "_buckets", Role: Support, Purpose: Directory, Entity: of.Entity, Of: of,
+		Name: supportName(of.Name, "_buckets"), Role: Support, Purpose: Directory, Entity: of.Entity, Of: of,
 		Clustering: []Column{*of.Bucket(TimeBucket)}, Joins: of.Joins,
 	}
 	for _, c := range of.Partition {
@@ -148,7 +148,7 @@ func directory(of *Table) *Table {
 
 func claims(e *model.Entity, u *model.Unique) *Table {
 	t := &Table{
-		Name: e.Name + "_" + joinNames(u.Columns) + "_claims", Role: Support, Purpose: Claims, Entity: e,
+		Name: supportName(e.Name+"_"+joinNames(u.Columns), "_claims"), Role: Support, Purpose: Claims, Entity: e,
 		Partition: Values(model.Fields(u.Columns)...),
 	}
 	t.hold(model.Fields(e.Key)...)
@@ -158,7 +158,7 @@ func claims(e *model.Entity, u *model.Unique) *Table {
 
 func links(r *model.Reference, buckets int) *Table {
 	t := &Table{
-		Name: r.Child.Name + "_" + joinNames(r.Columns) + "_links", Role: Support, Purpose: Links, Entity: r.Child,
+		Name: supportName(r.Child.Name+"_"+joinNames(r.Columns), "_links"), Role: Support, Purpose: Links, Entity: r.Child,
 		Reference: r, Partition: Values(model.Fields(r.Columns)...), Columns: []Column{protocol(PendingColumn, types.Boolean)},
 	}
 	for _, f := range model.Fields(r.Child.Key) {

@@ -79,13 +79,30 @@ func (c *Column) wantedName() string {
 func pathPrefix(p model.Path) string {
 	prefix := ""
 	for _, r := range p.References() {
-		name := r.Parent.Name
+		name := Singular(r.Parent.Name)
 		if len(r.Columns) == 1 && r.Columns[0].Name != r.Parent.Key[0].Name {
 			name = strings.TrimSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name)
 		}
 		prefix += name + "_"
 	}
 	return prefix
+}
+
+// Singular guesses what one row of an entity is called.
+func Singular(name string) string {
+	if stem, ok := strings.CutSuffix(name, "ies"); ok {
+		return stem + "y"
+	}
+	if strings.HasSuffix(name, "ss") || strings.HasSuffix(name, "ses") {
+		return name
+	}
+	return strings.TrimSuffix(name, "s")
+}
+
+// supportName joins a stem and a suffix, shortening the stem to fit.
+func supportName(stem, suffix string) string {
+	stem = notInTableName.ReplaceAllString(stem, "_")
+	return strings.TrimRight(stem[:min(len(stem), model.MaxNameLength-len(suffix))], "_") + suffix
 }
 
 func columnNames(columns []*model.Column) []string {

@@ -51,12 +51,14 @@ func prepareReader(ctx context.Context, s *selectStatement, read *layout.Read, n
 		}
 	}
 	r.presence, r.columns = len(r.columns), append(r.columns, presences(q, read)...)
+	r.joined = make([]int, len(read.Key))
 	for i, b := range read.Key {
-		c := read.Column(i)
-		r.joined = append(r.joined, s.slots[layout.Rebase(read.At, c.Field)])
-		if b == layout.Every && c.Kind == layout.HashBucket {
+		switch c := read.Column(i); {
+		case b == layout.Joined:
+			r.joined[i] = s.slots[layout.Rebase(read.At, c.Field)]
+		case b == layout.Every && c.Kind == layout.HashBucket:
 			r.hash = i
-		} else if b == layout.Every {
+		case b == layout.Every:
 			r.period = i
 		}
 	}
