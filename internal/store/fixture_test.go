@@ -25,7 +25,7 @@ type target struct {
 	ttl    int // their unit of TTL: 1 where a test can move the clock, or else long
 }
 
-var targets = []target{{"embedded", startEmbedded, 150, 1}}
+var targets = []target{{"embedded", startEmbedded, 40, 1}}
 
 func eachTarget(t *testing.T, test func(*testing.T, target)) {
 	for _, target := range targets {

@@ -101,7 +101,10 @@ func (w *write) cql(r *rand.Rand) (text string, values [][]byte) {
 func (n *naive) apply(w *write) (applied bool, rule string) {
 	rows, id := n.rows[w.entity], fmt.Sprint(w.values[:w.keys])
 	old, exists := rows[id]
+	omitted := func(c *column) bool { return c.notNull && c.preset == null && !slices.Contains(w.sets, c) }
 	switch {
+	case w.condition == " IF NOT EXISTS" && slices.ContainsFunc(w.columns, omitted): // it could never succeed
+		return false, "NOT NULL"
 	case w.condition == " IF EXISTS" && !exists, w.condition == " IF NOT EXISTS" && exists:
 		return false, ""
 	case w.verb == "DELETE" && (len(w.sets) == 0 || !exists):

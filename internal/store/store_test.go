@@ -1,0 +1,135 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/types"
+)
+
+func TestGeneratedKeyIsReturned(t *testing.T) {
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		db.deploy(db.design(`
+			CREATE ENTITY posts (id uuid PRIMARY KEY DEFAULT uuid(), author text, title text);
+			CREATE QUERY by_author WITH layout = 'copy' AS SELECT id, title FROM posts WHERE author = ?;`))
+		id := db.do("INSERT INTO posts (author, title) VALUES ('a', 'one')")
+		db.expect("SELECT id, title FROM posts WHERE author = 'a'", id+" 'one'")
+		db.do("UPDATE posts SET author = 'b' WHERE id = " + id)
+		db.expect("SELECT id, title FROM posts WHERE author IN ('a', 'b')", id+" 'one'")
+		if other := db.do("INSERT INTO posts (id, author) VALUES (?, 'a')", types.Unset); other == id || len(other) != len(id) {
+			t.Errorf("an unset key became %q, after %q", other, id)
+		}
+	})
+}
+
+func TestSixteenWritersOnOneRow(t *testing.T) {
+	const writers, each = 16, 5
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		db.deploy(db.design(`
+			CREATE ENTITY moving (id int PRIMARY KEY, n int);
+			CREATE ENTITY still (id int PRIMARY KEY, n int);
+			CREATE QUERY top WITH layout = 'copy' AS SELECT id, n FROM moving ORDER BY n DESC;`))
+		var wg sync.WaitGroup
+		for range writers {
+			s := must(db.open(nil)) // each as if in a process of its own
+			if _, local := db.inner.(backend.Local); local {
+				s = db.Store
+			}
+			wg.Go(func() {
+				for i := range 2 * each {
+					text := "UPDATE " + []string{"moving", "still"}[i%2] + " SET n = n + 1 WHERE id = 1"
+					if _, err := backend.Exec(t.Context(), s, db.keyspace, text); err != nil {
+						t.Error(err)
+					}
+				}
+			})
+		}
+		wg.Wait()
+		db.expect("SELECT id, n FROM moving ORDER BY n DESC", fmt.Sprint(1, writers*each))
+		db.expect("SELECT id, n FROM still WHERE id = 1", fmt.Sprint(1, writers*each))
+	})
+}
+
+// A parent's change must reach more children than one page of links holds, and
+// no row may be too wide for a cluster's batches.
+func TestWideRowsAndManyChildren(t *testing.T) {
+	const children = 600
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		db.deploy(db.design(`
+			CREATE ENTITY teams (id int PRIMARY KEY, name text);
+			CREATE ENTITY members (id int PRIMARY KEY, team_id int REFERENCES teams) WITH rows = 1000;
+			CREATE ENTITY files (folder int, id int, body text, PRIMARY KEY (folder, id));
+			CREATE QUERY by_name WITH layout = 'copy' AS SELECT m.id FROM members m JOIN teams t ON m.team_id = t.id WHERE t.name = ?;
+			CREATE QUERY in_folder WITH layout = 'copy' AS SELECT body FROM files WHERE folder = ?;
+			CREATE QUERY with_id WITH layout = 'copy' AS SELECT body FROM files WHERE id = ?;`))
+		insert, requests := must(db.prepare("INSERT INTO members (id, team_id) VALUES (?, 1)")), make([]backend.Request, children)
+		for i := range requests {
+			requests[i].Bound = backend.Bound{Statement: insert, Values: [][]byte{types.Int32(int32(i))}}
+		}
+		db.Run(t.Context(), requests)
+		db.do("INSERT INTO teams (id, name) VALUES (1, 'red')")
+		db.expect("SELECT count(*) FROM members m JOIN teams t ON m.team_id = t.id WHERE t.name = 'red'", fmt.Sprint(children))
+
+		wide := strings.Repeat("x", 200_000)
+		db.do("INSERT INTO files (folder, id, body) VALUES (1, 2, ?)", []byte(wide))
+		for _, column := range []string{"folder = 1", "id = 2"} {
+			if got := db.do("SELECT body FROM files WHERE " + column); got != "'"+wide+"'" {
+				t.Errorf("by %s: %d bytes", column, len(got))
+			}
+		}
+	})
+}
+
+func TestKeyTooLongChangesNothing(t *testing.T) {
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		db.deploy(db.design(people)).do("INSERT INTO people (id, team) VALUES (1, 'red')")
+		_, err := db.send(backend.Request{}, "UPDATE people SET team = ?, age = 1 WHERE id = 1", []byte(strings.Repeat("x", 70_000)))
+		if err == nil || !strings.Contains(err.Error(), "people.team is too long") {
+			t.Errorf("got %v", err)
+		}
+		db.expect("SELECT id, age FROM people WHERE team = 'red'", "1 null")
+	})
+}
+
+func TestBrokenRuleUndoesAnEmbeddedBatch(t *testing.T) {
+	db := startEmbedded(t)
+	db.deploy(db.design("CREATE ENTITY users (id int PRIMARY KEY, name text UNIQUE); CREATE TABLE log (id int PRIMARY KEY);"))
+	bound := func(text string) backend.Bound { return backend.Bound{Statement: must(db.prepare(text))} }
+	requests := []backend.Request{
+		{Bound: bound("INSERT INTO log (id) VALUES (1)")},
+		{Batch: &backend.Batch{Statements: []backend.Bound{
+			bound("INSERT INTO log (id) VALUES (2)"),
+			bound("INSERT INTO users (id, name) VALUES (1, 'a')"),
+			bound("INSERT INTO users (id, name) VALUES (2, 'a')"),
+		}}},
+		{Bound: bound("INSERT INTO users (id, name) VALUES (3, 'a')")},
+	}
+	db.Run(t.Context(), requests)
+	if requests[0].Err != nil || !errors.Is(requests[1].Err, diag.ErrNotUnique) || requests[2].Err != nil {
+		t.Errorf("got %v, %v and %v", requests[0].Err, requests[1].Err, requests[2].Err)
+	}
+	db.expect("SELECT id FROM users", "3")
+	db.expect("SELECT id FROM log", "1")
+}
+
+func TestPagingStateIsChecked(t *testing.T) {
+	db := startEmbedded(t)
+	db.deploy(db.design(`
+		CREATE ENTITY posts (id int PRIMARY KEY, at timestamp, day date);
+		CREATE QUERY newest WITH bucket = 'day' AS SELECT id FROM posts ORDER BY at, day;`))
+	for _, state := range []string{"\x00", "\x05", "\x05\x00\x00\x00\x01x", "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"} {
+		_, err := db.send(backend.Request{PageSize: 1, PagingState: []byte(state)}, "SELECT id FROM posts ORDER BY at, day")
+		if err == nil || diag.From(err).Code != diag.Protocol {
+			t.Errorf("%q: %v", state, err)
+		}
+	}
+}
