@@ -2,6 +2,7 @@ package partita
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -24,6 +25,24 @@ func NewModel(fileName, text string) *Model {
 	m := &Model{file: diag.File{Name: fileName, Text: text}}
 	m.layout = sync.OnceValues(m.design)
 	return m
+}
+
+// InKeyspace returns the same model under another keyspace's name, as for a staging copy
+// on one cluster. The name must need no quotes, and the model must leave out CREATE
+// KEYSPACE; [Open] reports either mistake. A keyspace that exists keeps its replication.
+func (m *Model) InKeyspace(name string) *Model {
+	moved := &Model{file: diag.File{Name: name + ".cql", Text: m.file.Text}}
+	moved.layout = sync.OnceValues(func() (*layout.Layout, error) {
+		l, err := moved.design()
+		switch {
+		case err != nil || l.Model.Keyspace == name:
+			return l, err
+		case l.Model.KeyspaceDeclared:
+			return nil, fmt.Errorf("%s cannot move to keyspace %q, since it has a CREATE KEYSPACE %s", m.file.Name, name, l.Model.Keyspace)
+		}
+		return nil, fmt.Errorf("%q cannot name a model's keyspace; %s could", name, l.Model.Keyspace)
+	})
+	return moved
 }
 
 func (m *Model) design() (*layout.Layout, error) {

@@ -12,8 +12,8 @@ import (
 
 // prepared is a Statement as one DB has it.
 type prepared struct {
-	statement backend.Statement
-	writes    bool
+	statement           backend.Statement
+	writes, conditional bool
 }
 
 func (db *DB) prepare(ctx context.Context, s *Statement) (*prepared, error) {
@@ -32,7 +32,7 @@ func (db *DB) prepare(ctx context.Context, s *Statement) (*prepared, error) {
 	if reads {
 		table = sel.From
 	}
-	p := &prepared{writes: !reads}
+	p := &prepared{writes: !reads, conditional: syntax.ConditionsOf(parsed.Statement).Any()}
 	if p.statement, err = db.database.Prepare(ctx, db.model.Keyspace, parsed); err != nil {
 		return nil, err
 	}

@@ -128,7 +128,7 @@ func (w *write) Row(values [][]byte) error {
 }
 
 func (w *write) verdict() error {
-	if len(w.reply) > 0 && w.one[0].Result.Columns[0].Name == "[applied]" && types.AsInt(w.reply[0]) == 0 {
+	if w.prepared.conditional && len(w.reply) > 0 && types.AsInt(w.reply[0]) == 0 {
 		return ErrConditionFailed
 	}
 	return nil

@@ -139,16 +139,7 @@ func (c *Cluster) effectOf(keyspace string, parsed *syntax.Parsed) effect {
 	}
 	result := overwrites
 	for _, write := range writes {
-		var conditions syntax.Conditions
-		switch w := write.(type) {
-		case *syntax.Insert:
-			conditions = w.Conditions
-		case *syntax.Update:
-			conditions = w.Conditions
-		case *syntax.Delete:
-			conditions = w.Conditions
-		}
-		if conditions.Any() {
+		if syntax.ConditionsOf(write).Any() {
 			return conditional
 		}
 		if !repeatable(c.Catalog(), keyspace, write, len(parsed.Markers)) {

@@ -98,7 +98,7 @@ func TestEveryModelPassesVet(t *testing.T) {
 		}
 	}
 	vet := exec.Command("go", "vet", "./...")
-	vet.Dir, vet.Env = workspace, append(os.Environ(), "GOFLAGS=", "GOWORK="+filepath.Join(workspace, "go.work"))
+	vet.Dir, vet.Env = workspace, append(os.Environ(), "GOWORK="+filepath.Join(workspace, "go.work"))
 	if out, err := vet.CombinedOutput(); err != nil {
 		t.Errorf("go vet: %v\n%s", err, out)
 	}

@@ -64,7 +64,7 @@ func (m markerColumns) describe(statement syntax.Statement, written *table) {
 			}
 		}
 	}
-	for _, r := range conditionsOf(statement).If {
+	for _, r := range syntax.ConditionsOf(statement).If {
 		m.rename(r.Right, "if_", "")
 		if r.Op == syntax.Eq || r.Op == syntax.NotEq {
 			m.likeColumn(r.Right, written, columnName(r.Left))
@@ -86,16 +86,4 @@ func (m markerColumns) likeColumn(x syntax.Expr, t *table, name string) {
 			return c.name == name && c.presence == required
 		}))
 	}
-}
-
-func conditionsOf(statement syntax.Statement) syntax.Conditions {
-	switch s := statement.(type) {
-	case *syntax.Insert:
-		return s.Conditions
-	case *syntax.Update:
-		return s.Conditions
-	case *syntax.Delete:
-		return s.Conditions
-	}
-	return syntax.Conditions{}
 }

@@ -34,7 +34,7 @@ func (g *generator) addQuery(ctx context.Context, q *model.Query) error {
 	default:
 		written = g.tables[q.Plain.Name]
 	}
-	if conditionsOf(q.Parsed.Statement).Any() {
+	if syntax.ConditionsOf(q.Parsed.Statement).Any() {
 		m.Doc += "\nIf its condition does not hold, it returns partita.ErrConditionFailed."
 	}
 	m.Doc += remarks(g.model.Text, q.Start)

@@ -75,6 +75,19 @@ type Conditions struct {
 // Any reports whether the write is conditional.
 func (c Conditions) Any() bool { return c.Exists || c.NotExists || len(c.If) > 0 }
 
+// ConditionsOf returns the IF clause of a single write. Any other statement has none.
+func ConditionsOf(statement Statement) Conditions {
+	switch s := statement.(type) {
+	case *Insert:
+		return s.Conditions
+	case *Update:
+		return s.Conditions
+	case *Delete:
+		return s.Conditions
+	}
+	return Conditions{}
+}
+
 // Insert is an INSERT statement, with either Columns and Values or JSON.
 type Insert struct {
 	diag.Span
