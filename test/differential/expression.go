@@ -75,6 +75,9 @@ func newExpressions(g *gen) *expressions {
 
 func (e *expressions) query(t *types.Type) {
 	json, x := e.maybe(10, "JSON "), e.expression(t, 1+e.IntN(3))
+	if strings.Contains(x, "[") { // Cassandra spells a null in a list as ""
+		json = ""
+	}
 	if e.chance(15) {
 		x = pick(e.gen, "count", "min", "max", "sum", "avg") + "(" + x + ")"
 	}
@@ -145,7 +148,10 @@ func (e *expressions) leaf(t *types.Type) string {
 	if e.mistake(40) {
 		v = nil
 	}
-	return e.maybe(50, "("+t.String()+") ") + e.constant(t, v)
+	if t == types.Blob || e.chance(50) { // Cassandra would read any bare blob as a tinyint
+		return "(" + t.String() + ") " + e.constant(t, v)
+	}
+	return e.constant(t, v)
 }
 
 // part reads a value of type t out of some column, if one holds such a value.

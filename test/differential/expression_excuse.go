@@ -16,6 +16,9 @@ func init() {
 		excuse{"the sign of a computed NaN depends on the processor", differsInNaN},
 		excuse{"Cassandra gives some computed timeuuids a custom type", differsInTimeUUIDType},
 		excuse{"Cassandra selects a collection whose elements are of the wrong type", mixesElementTypes},
+		excuse{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
+			return strings.HasPrefix(o.want.Message(), "Unknown type system.")
+		}},
 	)
 }
 
@@ -32,7 +35,7 @@ func differsInTimeUUIDType(o outcome) bool {
 	want, got := described(o.want), described(o.got)
 	for i := range min(len(want), len(got)) {
 		if holds(want[i].Type, types.KindBlob) && holds(got[i].Type, types.KindTimeUUID) && !want[i].Type.Equal(got[i].Type) {
-			return slices.EqualFunc(cells(o.want), cells(o.got), bytes.Equal)
+			return o.want.Err != nil || slices.EqualFunc(cells(o.want), cells(o.got), bytes.Equal)
 		}
 	}
 	return false

@@ -106,9 +106,15 @@ func (c *checker) fitEntries(keys, values []syntax.Expr, t *types.Type) function
 	return min(c.fitAll(keys, t.Elems[0]), c.fitAll(values, t.Elems[1]))
 }
 
+// isParenthesis reports whether x, as a value of type t, is no tuple but mere
+// brackets. A term of a user type cannot have them.
+func (c *checker) isParenthesis(x *syntax.TupleLiteral, t *types.Type) bool {
+	return len(x.Elems) == 1 && t.Kind != types.KindTuple && (c.selecting || t.Kind != types.KindUser)
+}
+
 func (c *checker) fitTuple(x *syntax.TupleLiteral, t *types.Type) function.Fit {
 	switch {
-	case len(x.Elems) == 1 && t.Kind != types.KindTuple:
+	case c.isParenthesis(x, t):
 		return c.fit(x.Elems[0], t)
 	case t.Kind != types.KindTuple || len(x.Elems) > len(t.Elems):
 		return function.NoFit

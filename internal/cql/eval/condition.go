@@ -162,12 +162,15 @@ func (c *Condition) part(env *Env, whole []byte) ([]byte, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case types.IsUnset(key):
-			return nil, unsetInCondition()
 		case key == nil && t.Kind == types.KindMap:
 			return nil, diag.Invalidf("Invalid null value for map element access")
 		case t.Kind == types.KindMap:
+			if types.IsUnset(key) {
+				key = []byte{} // as Cassandra takes it
+			}
 			return Element(t, whole, key), nil
+		case types.IsUnset(key):
+			return nil, unsetInCondition()
 		case len(key) == 0:
 			return nil, diag.Invalidf("Invalid null value for list element access")
 		}
@@ -186,12 +189,13 @@ func (c *Condition) part(env *Env, whole []byte) ([]byte, error) {
 }
 
 func (c *Condition) compare(op syntax.Operator, have, want []byte) (bool, error) {
-	if types.IsUnset(want) {
+	// Among cells Cassandra looks for unset as it would for the empty value.
+	cells, seeks := c.typ.IsCollection() && !c.typ.Frozen, op == syntax.Contains || op == syntax.ContainsKey
+	if types.IsUnset(want) && (!cells || !seeks) {
 		return false, unsetInCondition()
 	}
 	// A collection with no cell is both null and empty.
-	empty := want != nil && op != syntax.Contains && op != syntax.ContainsKey &&
-		c.typ.IsCollection() && !c.typ.Frozen && (len(want) == 0 || types.AsInt(want[:4]) == 0)
+	empty := cells && !seeks && want != nil && (len(want) == 0 || types.AsInt(want[:4]) == 0)
 	switch {
 	case want != nil && !empty:
 		if have == nil {

@@ -289,7 +289,7 @@ func (c *selectorCompiler) literal(x syntax.Expr, expected *types.Type) (selecto
 	case *syntax.MapLiteral:
 		return c.composite(x, t, interleave(x.Keys, x.Values), t.Kind == types.KindMap)
 	case *syntax.TupleLiteral:
-		if len(x.Elems) == 1 && t.Kind != types.KindTuple {
+		if c.isParenthesis(x, t) {
 			return c.compile(x.Elems[0], expected)
 		}
 		return c.composite(x, t, x.Elems, t.Kind == types.KindTuple && len(x.Elems) <= len(t.Elems))

@@ -181,10 +181,10 @@ func holdsMarker(n node) bool {
 
 func (c *checker) tupleTerm(x *syntax.TupleLiteral, receiver schema.ColumnSpec) (node, error) {
 	t := receiver.Type
+	if c.isParenthesis(x, t) {
+		return c.term(x.Elems[0], receiver)
+	}
 	if t.Kind != types.KindTuple {
-		if len(x.Elems) == 1 {
-			return c.term(x.Elems[0], receiver)
-		}
 		return nil, wrongLiteral("tuple type", receiver)
 	}
 	for i, elem := range x.Elems {

@@ -67,10 +67,11 @@ func toMillis(t *types.Type, v []byte) int64 {
 	return types.AsInt(v)
 }
 
-// fromMillis is the reverse. Like Cassandra, it rounds a date towards 1970.
+// fromMillis is the reverse. Like Cassandra, it rounds down to a second and
+// then to the date that is nearer 1970.
 func (c *Context) fromMillis(t *types.Type, millis int64) []byte {
 	if t.Kind == types.KindDate {
-		return c.keep(append(c.buf, types.Days(int32(millis/millisPerDay))...))
+		return c.keep(append(c.buf, types.Days(int32(time.UnixMilli(millis).Unix()/(millisPerDay/1000)))...))
 	}
 	return c.Integer(t, millis)
 }
