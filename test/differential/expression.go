@@ -64,7 +64,10 @@ func newExpressions(g *gen) *expressions {
 	number := pick(g, numbers...)
 	all = append(all, types.ListOf(number), types.SetOf(number).Freeze(), types.MapOf(types.Text, number), types.VectorOf(types.Float, 2))
 	for range 6 {
-		all = append(all, g.cellType())
+		// Cassandra garbles a selected vector of vectors.
+		if t := g.cellType(); t.Kind != types.KindVector || t.Elems[0].IsNative() {
+			all = append(all, t)
+		}
 	}
 	for i, t := range all {
 		e.columns = append(e.columns, column{name: fmt.Sprint("v", i), typ: t})
@@ -88,8 +91,9 @@ func (e *expressions) query(t *types.Type) {
 }
 
 func (e *expressions) expression(t *types.Type, depth int) string {
-	if e.mistake(30) {
-		t = pick(e.gen, e.columns...).typ
+	// A number taken for a date could be one from before 1582.
+	if other := pick(e.gen, e.columns...).typ; e.mistake(30) && (!slices.Contains(instants, t) || !slices.Contains(numbers, other)) {
+		t = other
 	}
 	if depth == 0 || e.chance(10) {
 		return e.leaf(t)
@@ -148,7 +152,7 @@ func (e *expressions) leaf(t *types.Type) string {
 	if e.mistake(40) {
 		v = nil
 	}
-	if t == types.Blob || e.chance(50) { // Cassandra would read any bare blob as a tinyint
+	if holds(t, types.KindBlob) || e.chance(50) { // Cassandra would read any bare blob as a tinyint
 		return "(" + t.String() + ") " + e.constant(t, v)
 	}
 	return e.constant(t, v)

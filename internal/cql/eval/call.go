@@ -7,33 +7,6 @@ import (
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
-// maxOperations bounds the operators, calls and casts along one path of an
-// expression, since checking and evaluation both recurse on them.
-const maxOperations = 256
-
-func checkDepth(x syntax.Expr) error {
-	if operationDepth(x, maxOperations) > maxOperations {
-		return diag.Invalidf("The expression nests more than %d operations", maxOperations).At(x)
-	}
-	return nil
-}
-
-// operationDepth is the depth of x, or some number above limit.
-func operationDepth(x syntax.Expr, limit int) int {
-	if limit < 0 {
-		return 1
-	}
-	deepest := 0
-	syntax.Walk(x, func(y syntax.Expr) bool {
-		_, args, ok := callOf(y)
-		for _, arg := range args {
-			deepest = max(deepest, 1+operationDepth(arg, limit-1))
-		}
-		return !ok
-	})
-	return deepest
-}
-
 // callOf sees operators and casts as the calls that they stand for.
 func callOf(x syntax.Expr) (name syntax.QualifiedName, args []syntax.Expr, ok bool) {
 	name.Keyspace = function.Keyspace
@@ -48,6 +21,15 @@ func callOf(x syntax.Expr) (name syntax.QualifiedName, args []syntax.Expr, ok bo
 		name.Name, args = function.CastPrefix+x.Type.Name, []syntax.Expr{x.X}
 	}
 	return name, args, args != nil
+}
+
+func holdsCall(x syntax.Expr) (found bool) {
+	syntax.Walk(x, func(y syntax.Expr) bool {
+		_, _, isCall := callOf(y)
+		found = found || isCall
+		return !found
+	})
+	return found
 }
 
 // overload returns the function that x calls, or nil if there is none to fit.

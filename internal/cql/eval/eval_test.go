@@ -1,7 +1,7 @@
 package eval
 
 // What each expression means is tested by the transcripts, against Cassandra's
-// answers. Here is what they cannot see: ownership, allocation and limits, and
+// answers. Here is what they cannot see: ownership, allocation, and
 // the places where Partita differs on purpose.
 
 import (
@@ -135,7 +135,7 @@ func TestAddCopiesWhatItKeeps(t *testing.T) {
 	}
 }
 
-// Cassandra's answers to these vary from start to start, or are wrong.
+// Cassandra's answers to these vary from start to start, are wrong, or never come.
 func TestTermsThatCassandraGetsWrong(t *testing.T) {
 	for _, c := range []struct {
 		text string
@@ -148,7 +148,7 @@ func TestTermsThatCassandraGetsWrong(t *testing.T) {
 		{"cast((200 + 100) AS text)", types.Text, "'300'"},
 		{"'2020-01-01' + 1mo1000h", types.Timestamp, "'2020-03-13T16:00:00.000Z'"},
 		{"mask_inner('a😀b', 1, 1)", types.Text, "'a*b'"},
-		{"1" + strings.Repeat(" + 1", maxOperations), types.Int, "257"},
+		{"1" + strings.Repeat(" + 1", 450), types.Int, "451"},
 	} {
 		compiled, err := term(t, c.text, c.typ)
 		if err != nil {
@@ -157,13 +157,6 @@ func TestTermsThatCassandraGetsWrong(t *testing.T) {
 		if v, err := compiled.Eval(new(Env)); err != nil || string(c.typ.AppendLiteral(nil, v)) != c.want {
 			t.Errorf("%s = %s, %v; want %s", c.text, c.typ.AppendLiteral(nil, v), err, c.want)
 		}
-	}
-}
-
-func TestDeepExpressionsAreRefused(t *testing.T) {
-	_, err := term(t, "1"+strings.Repeat(" + 1", maxOperations+1), types.Int)
-	if err == nil || !strings.Contains(err.Error(), "nests more than 256") {
-		t.Errorf("got %v, want a refusal that names the limit", err)
 	}
 }
 

@@ -61,9 +61,6 @@ func (s *Scope) Term(x syntax.Expr, receiver schema.ColumnSpec) (Term, error) {
 	case *syntax.Literal:
 		return literal(x, receiver)
 	}
-	if err := checkDepth(x); err != nil {
-		return nil, err
-	}
 	n, err := s.termChecker(receiver).term(x, receiver)
 	if err != nil {
 		return nil, err

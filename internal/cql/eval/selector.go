@@ -39,9 +39,6 @@ func (s *Scope) selectorCompiler(t *schema.Table) *selectorCompiler {
 // outermost compiles a whole selector.
 func (c *selectorCompiler) outermost(x syntax.Expr) (selector, error) {
 	if _, plain := x.(*syntax.Column); !plain {
-		if err := checkDepth(x); err != nil {
-			return selector{}, err
-		}
 		if err := c.checkNames(x); err != nil {
 			return selector{}, err
 		}

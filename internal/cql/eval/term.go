@@ -86,7 +86,7 @@ func build(t *types.Type, elems []syntax.Expr, parts []node) (node, error) {
 		return n, nil
 	}
 	folded, err := fold(n)
-	if err != nil && slices.ContainsFunc(elems, func(x syntax.Expr) bool { return operationDepth(x, 0) > 0 }) {
+	if err != nil && slices.ContainsFunc(elems, holdsCall) {
 		return n, nil
 	}
 	return folded, err
