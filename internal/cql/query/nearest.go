@@ -50,11 +50,18 @@ func (s *Select) planNearest(scope *eval.Scope, stmt *syntax.Select) error {
 			Hintf("CREATE INDEX ON %s (%s) USING 'sai'; ALLOW FILTERING does not stand in for that.", s.Table, syntax.QuoteName(c.Name))
 	case stmt.Distinct && c.Kind != schema.Static:
 		problem = "SELECT DISTINCT with WHERE clause only supports restriction by partition key and/or static columns, and ANN counts as one"
+	case !stmt.AllowFiltering && slices.ContainsFunc(s.Where.other, s.onlyLegacyIndexed):
+		return diag.Invalidf("Cannot execute this query as it might involve data filtering").At(o).
+			Hintf("ANN works together only with storage-attached indexes. Index each restricted column USING 'sai', or use ALLOW FILTERING")
 	default:
 		s.Nearest = &Nearest{c, vector, index.Similarity()}
 		return nil
 	}
 	return diag.Invalidf("%s", problem).At(o)
+}
+
+func (s *Select) onlyLegacyIndexed(r *restriction) bool {
+	return len(s.Table.IndexesOn(r.first())) > 0 && attachedIndex(s.Table, r.first()) == nil
 }
 
 func attachedIndex(t *schema.Table, c *schema.Column) *schema.Index {

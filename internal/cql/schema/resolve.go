@@ -150,14 +150,15 @@ func (k *Keyspace) resolveFrozen(names []*syntax.TypeName) ([]*types.Type, error
 // isNamed reports whether t is the given one of CQL's own types.
 func isNamed(t *syntax.TypeName, name string) bool { return !t.User && !t.Custom && t.Name == name }
 
-// resolveClass finds a native type by the Java class that implements it.
+// resolveClass finds a native type by the Java class that implements it. Cassandra
+// does not know a counter by that name.
 func resolveClass(name *syntax.TypeName) (*types.Type, error) {
 	class := strings.TrimPrefix(name.Name, types.ClassPackage)
 	if class == "DateType" { // an old name
 		return types.Timestamp, nil
 	}
 	for _, t := range types.Natives {
-		if t.Kind.Class() == class {
+		if t.Kind.Class() == class && t != types.Counter {
 			return t, nil
 		}
 	}

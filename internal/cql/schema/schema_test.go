@@ -94,6 +94,17 @@ func TestDescriptionRecreatesTheSchema(t *testing.T) {
 	}
 }
 
+func TestATypeNamedLikeANativeOneReadsBack(t *testing.T) {
+	text := describe(build(t, keyspace+`CREATE TYPE "text" (a int); CREATE TABLE t (p int PRIMARY KEY, v "text")`).Keyspaces["ks"])
+	decoded, err := schema.Decode(build(t, text).Encode())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := decoded.Keyspaces["ks"].Tables["t"].Column("v").Type; got.Name != "text" {
+		t.Errorf("v has type %s, from\n%s", got, text)
+	}
+}
+
 // shop.json stands for the catalogs on users' disks, so it is never rewritten.
 func TestStoredFormLasts(t *testing.T) {
 	var stored bytes.Buffer
