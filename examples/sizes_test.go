@@ -226,6 +226,11 @@ func largestPartition(t *testing.T, s *store.Store, m *model.Model, table *layou
 		key := string(slices.Concat(row[:len(table.Partition)]...))
 		size := sizes[key]
 		size.Rows++
+		for i, c := range table.All() {
+			if c.Name == layout.VersionColumn || c.Name == layout.IntentColumn { // which only a cluster fills
+				row[i] = make([]byte, c.Type.Width())
+			}
+		}
 		size.Bytes += float64(len(slices.Concat(row[len(table.Partition):]...)))
 		for _, v := range row[len(table.Key()):] {
 			if v != nil {

@@ -48,6 +48,8 @@ func TestDecisions(t *testing.T) {
 			CREATE QUERY b AS SELECT s.name FROM teams t JOIN staff s ON t.lead = s.id WHERE t.id = ?;`, "b: teams_by_id, staff_by_id; 2 requests"},
 		{"a pin that breaks the limits is kept, with a warning", edited(t, "groups", pin("members", "bucket = 2")...),
 			"warning: the largest partition of users_by_group_name will hold"},
+		{"figures that disagree get a warning", `CREATE ENTITY e (id int PRIMARY KEY, a int LARGEST 5000) WITH rows = 100;`,
+			"warning: the LARGEST of a is more than the 100 rows of e"},
 		{"an entity with no query has a source", `CREATE ENTITY "Odd" (a int, b int, PRIMARY KEY (a, b));`, "source Odd_by_a_and_b ((a, b))"},
 		{"extreme figures stay finite", `CREATE ENTITY e (id int PRIMARY KEY, a int DISTINCT 1 LARGEST 1000000000000000000, b text BYTES 0)
 			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/1024"},

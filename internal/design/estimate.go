@@ -68,7 +68,9 @@ func spreadOf(c layout.Column) (values, commonest float64) {
 		for _, column := range r.Columns {
 			parents, heaviest = parents*distinct(column), heaviest*share(column)
 		}
-		values, commonest = min(values, parents*elements(c)), max(commonest, heaviest)
+		// At worst, the parent with the most children has the commonest value.
+		surplus := max(0, heaviest-1/parents)
+		values, commonest = min(values, parents*elements(c)), max(heaviest, commonest+surplus*(1-commonest))
 	}
 	return values, commonest
 }

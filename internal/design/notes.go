@@ -86,6 +86,11 @@ const (
 
 // warn notes what is left wrong with the best design there is.
 func (f *finisher) warn() {
+	for _, e := range f.model.Entities {
+		for _, c := range e.Columns {
+			f.warnFigures(c)
+		}
+	}
 	for _, t := range f.Tables {
 		if t.Largest.Exceeds(Limits) {
 			f.warnOversize(t)
@@ -107,6 +112,22 @@ func (f *finisher) warnf(at diag.Node, format string, args ...any) *diag.Error {
 	e := diag.Invalidf(format, args...).At(at)
 	f.Warnings = append(f.Warnings, e)
 	return e
+}
+
+// warnFigures notes stated figures that cannot all be true.
+func (f *finisher) warnFigures(c *model.Column) {
+	stated := func(figure model.Figure) bool { return !figure.Assumed && !figure.Sampled }
+	rows := c.Entity.Basis()
+	if !stated(c.Entity.Rows) || !stated(c.Largest) || c.IsUnique() {
+		return
+	}
+	if c.Largest.Value > rows {
+		f.warnf(c, "the LARGEST of %s is more than the %s of %s", c.Name, prose.Count(rows, "row"), c.Entity.Name).
+			Hintf("Both describe today's data, and the design takes rows to be right. Correct one of them.")
+	} else if mean := rows / c.Distinct.Value; stated(c.Distinct) && c.NotNull && c.Largest.Value < mean*0.99 {
+		f.warnf(c, "the LARGEST of %s is less than the mean, %s", c.Name, prose.Count(mean, "row")).
+			Hintf("The design takes the mean for the largest. Correct LARGEST, DISTINCT or rows.")
+	}
 }
 
 func (f *finisher) warnOversize(t *Table) {

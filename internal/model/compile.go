@@ -83,6 +83,14 @@ func (p *problems) accept(err error, at diag.Node) bool {
 	return err == nil
 }
 
+// acceptValue is accept for a value that is given to a column.
+func (p *problems) acceptValue(err error, at diag.Node, receiver schema.ColumnSpec) bool {
+	if err != nil && diag.From(err).Hint == "" {
+		err = diag.From(err).Hintf("Write a value of type %s here.", receiver.Type)
+	}
+	return p.accept(err, at)
+}
+
 // first returns the first mistake, if any.
 func (p *problems) first() error {
 	if len(p.errs) == 0 {

@@ -157,7 +157,7 @@ func (c *compiler) columnDefault(column *Column, x syntax.Expr) {
 	})
 	if constant {
 		_, err := eval.NewScope(c.Catalog, c.Keyspace, 0).Term(x, c.spec(column))
-		c.accept(err, x)
+		c.acceptValue(err, x, c.spec(column))
 	}
 }
 

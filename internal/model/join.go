@@ -143,8 +143,8 @@ func (f *from) onPairs(j syntax.Join, visible []*joined) [][2]named {
 	scope := &from{f.problems, visible}
 	var pairs [][2]named
 	for _, r := range j.On {
-		if r.Op != syntax.Eq || !scope.isColumn(r.Left) || !scope.isColumn(r.Right) {
-			f.refuse(r, "ON takes only equalities between two columns").Hintf("Move any other condition to WHERE.")
+		if !scope.isColumn(r.Left) || !scope.isColumn(r.Right) {
+			f.refuse(r, "ON compares whole columns").Hintf("Match a column declared with REFERENCES to its parent's key.")
 			continue
 		}
 		left, ok1 := scope.resolve(r.Left)

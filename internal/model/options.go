@@ -39,7 +39,7 @@ func word(x syntax.Expr) string {
 func (p *problems) figure(name string, x syntax.Expr, least float64) Figure {
 	v, err := strconv.ParseFloat(word(x), 64)
 	if err != nil || math.IsNaN(v) || v < least || v > maxFigure {
-		p.refuse(x, "%s must be a number from %g to %g", name, least, maxFigure).
+		p.refuse(x, "%s must be a number from %g to 1e18", name, least).
 			Hintf("Write it in plain digits. A rough figure will do, or leave it out and Partita assumes one.")
 		return unstated
 	}
@@ -75,7 +75,7 @@ func adviseEntityOption(e *diag.Error, o syntax.Property) *diag.Error {
 	if slices.Contains(queryOptionNames, o.Name.Name) {
 		return e.Hintf("%s is an option of CREATE QUERY.", o.Name.Name)
 	}
-	if e.Hint == "" {
+	if e.Code == diag.Syntax && e.Hint == "" { // as Cassandra refuses an option that it does not know
 		e.Hintf("An entity takes %s and Cassandra's table options.", strings.Join(entityOptionNames, ", "))
 	}
 	return e

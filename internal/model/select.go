@@ -121,7 +121,7 @@ func (c *selectCompiler) predicate(r syntax.Relation) {
 	} else {
 		_, err = c.scope.Term(r.Right, spec)
 	}
-	c.accept(err, r)
+	c.acceptValue(err, r, spec)
 	c.out.Where = append(c.out.Where, Predicate{r, f})
 }
 

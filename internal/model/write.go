@@ -57,7 +57,7 @@ func (m *Model) compileWrite(p *problems, parsed *syntax.Parsed) *Write {
 
 func (c *writeCompiler) value(column *Column, x syntax.Expr) {
 	_, err := c.scope.Term(x, c.model.spec(column))
-	c.accept(err, x)
+	c.acceptValue(err, x, c.model.spec(column))
 }
 
 func (c *writeCompiler) insert(s *syntax.Insert) {

@@ -1,0 +1,26 @@
+CREATE TABLE plain (k int PRIMARY KEY, v int);
+CREATE ENTITY users (id uuid PRIMARY KEY DEFAULT uuid(), name text NOT NULL, age int, tags set<text>, boss uuid REFERENCES users);
+CREATE ENTITY posts (id timeuuid PRIMARY KEY, author uuid REFERENCES users, title text) WITH append_only = true;
+CREATE ENTITY follows (a uuid REFERENCES users, b uuid REFERENCES users, PRIMARY KEY (a, b));
+
+CREATE QUERY names AS SELECT nmae, x.age FROM users WHERE agee = ?;
+CREATE QUERY names AS SELECT * FROM user;
+CREATE QUERY types AS SELECT * FROM users WHERE age = 'old' AND tags = ? AND name CONTAINS ? AND tags CONTAINS KEY ? LIMIT 0;
+CREATE QUERY operators AS SELECT ttl(age) FROM users WHERE age != 3 AND token(id) > 0 AND (age, name) > (?, ?) PER PARTITION LIMIT 1;
+CREATE QUERY ambiguous AS SELECT id FROM posts JOIN users ON author = users.id;
+CREATE QUERY no_reference AS SELECT title FROM posts p JOIN users u ON p.title = u.name;
+CREATE QUERY twice AS SELECT name FROM users JOIN users ON boss = id;
+CREATE QUERY condition AS SELECT title FROM posts p JOIN users u ON p.author = u.id AND u.age.x = p.id;
+CREATE QUERY feed AS SELECT title FROM follows f JOIN users u ON f.b = u.id JOIN posts p ON p.author = u.id WHERE f.a = ?;
+CREATE QUERY loose AS SELECT name, count(*) FROM users GROUP BY age;
+CREATE QUERY sorted_groups AS SELECT age, count(*) FROM users GROUP BY age ORDER BY name;
+CREATE QUERY options WITH per_sec = 1 AND span = 1d AND layout = 'index' AND bucket = 'day' AS SELECT * FROM users WHERE age = ?;
+CREATE QUERY units WITH span = 7 AND bucket = 0 AS SELECT * FROM posts WHERE id > ?;
+CREATE QUERY cycle WITH layout = 'copy' AS SELECT b.name FROM users u JOIN users b ON u.boss = b.id WHERE u.id = ?;
+CREATE QUERY on_plain AS SELECT * FROM plain WHERE v = ?;
+CREATE QUERY plain_alias AS SELECT p.v FROM plain p WHERE k = ?;
+CREATE QUERY no_key AS INSERT INTO posts (title) VALUES (?);
+CREATE QUERY no_name AS INSERT INTO users (age) VALUES (?) USING TIMESTAMP 1;
+CREATE QUERY edit WITH layout = 'copy' AS UPDATE posts SET title = ? WHERE id = ?;
+CREATE QUERY rekey AS UPDATE users SET id = ?, age = age + 'one' WHERE name = ?;
+CREATE QUERY unfollow_all AS DELETE FROM follows WHERE a = ?;
