@@ -50,6 +50,11 @@ func TestDecisions(t *testing.T) {
 			"warning: the largest partition of users_by_group_name will hold"},
 		{"figures that disagree get a warning", `CREATE ENTITY e (id int PRIMARY KEY, a int LARGEST 5000) WITH rows = 100;`,
 			"warning: the LARGEST of a is more than the 100 rows of e"},
+		{"a long name keeps its key", `CREATE ENTITY international_wholesale_purchase_order_line_item (id int PRIMARY KEY, buyer_id int);
+			CREATE QUERY q AS SELECT * FROM international_wholesale_purchase_order_line_item WHERE buyer_id = ?;`,
+			"q: international_wholesale_purchase_order_by_buyer;"},
+		{"a name that is taken or illegal gives way", `CREATE TABLE e_by_id (k int PRIMARY KEY); CREATE ENTITY e (id int PRIMARY KEY, "größe" int);
+			CREATE QUERY "groß" AS SELECT * FROM e WHERE "größe" = ?;`, "source e_by_key ((id))"},
 		{"an entity with no query has a source", `CREATE ENTITY "Odd" (a int, b int, PRIMARY KEY (a, b));`, "source Odd_by_a_and_b ((a, b))"},
 		{"extreme figures stay finite", `CREATE ENTITY e (id int PRIMARY KEY, a int DISTINCT 1 LARGEST 1000000000000000000, b text BYTES 0)
 			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/1024"},

@@ -3,14 +3,14 @@ package design
 // Server CPU time in microseconds, measured on one node of Cassandra by
 // ./calibrate. docs/designer.md has the run.
 const (
-	cpuRequest   = 14.0 // to take a request and answer it, apart from its work
+	cpuRequest   = 22.0 // to take a request and answer it, apart from its work
 	cpuPartition = 20.0 // to find a partition
-	cpuRow       = 1.4  // to read a row of it
-	cpuByteRead  = 0.0018
-	cpuWrite     = 12.0 // to write a row
-	cpuByteWrite = 0.0047
-	cpuLogged    = 61.0  // what a logged batch adds to its rows
-	cpuCAS       = 410.0 // what a compare-and-set adds to its row
+	cpuRow       = 1.6  // to read a row of it
+	cpuByteRead  = 0.0025
+	cpuWrite     = 11.0 // to write a row
+	cpuByteWrite = 0.004
+	cpuLogged    = 140.0 // what a logged batch adds to its rows
+	cpuCAS       = 480.0 // what a compare-and-set adds to its row
 )
 
 // What one node cannot show. These are judgements and not measurements.
@@ -18,6 +18,7 @@ const (
 	// Each replica but one is reached by a message, which costs as much as a request.
 	readReplicas  = 2 // a quorum of three
 	writeReplicas = 3
+	batchLogs     = 2 // the nodes that keep a logged batch
 	// compactions is how often a written byte is written in all.
 	compactions = 3
 	// reversedRows makes a read against the clustering order a little dearer.
@@ -71,5 +72,5 @@ func comparingAndSetting(rowBytes float64) load {
 // whole to the batch log.
 func batched(writes load, bytes float64) load {
 	saved := (writes.requests - 1) * cpuRequest
-	return load{requests: 1, cost: writes.cost - saved + writeReplicas*(cpuRequest+cpuLogged+bytes*cpuByteWrite)}
+	return load{requests: 1, cost: writes.cost - saved + batchLogs*(cpuRequest+cpuLogged+bytes*cpuByteWrite)}
 }

@@ -20,7 +20,7 @@ type finisher struct {
 
 func (w *workload) finish() (*Result, error) {
 	f := finisher{workload: w, Result: &Result{Model: w.model}, shapes: w.tables()}
-	nameTables(f.shapes)
+	nameTables(w.model, f.shapes)
 	rejected := map[*model.Query][]Rejection{}
 	for _, part := range w.parts {
 		for _, q := range part.queries {

@@ -1,32 +1,78 @@
 package design
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 )
 
-// nameTables gives each shape the first of its names that fits and is free.
-func nameTables(shapes []*shape) {
-	taken := map[string]bool{}
+var legalName = regexp.MustCompile(`^\w+$`)
+
+// nameTables gives each shape the first of its names that Cassandra accepts and
+// nothing else has.
+func nameTables(m *model.Model, shapes []*shape) {
+	taken := map[string]bool{layout.DesignTable: true}
+	free := func(name string) bool {
+		return len(name) <= model.MaxNameLength && legalName.MatchString(name) && !taken[name] &&
+			m.Entity(name) == nil && m.Catalog.Keyspaces[m.Keyspace].Tables[name] == nil
+	}
 	for _, s := range shapes {
-		wanted := s.names()
-		free := slices.IndexFunc(wanted, func(name string) bool {
-			return len(name) <= model.MaxNameLength && !taken[name]
-		})
-		s.name = wanted[max(0, free)]
+		names := s.names()
+		for n := 2; !slices.ContainsFunc(names, free); n++ {
+			names = []string{squeeze(s.entity.Name, "_by_key_"+strconv.Itoa(n))}
+		}
+		s.name = names[slices.IndexFunc(names, free)]
 		taken[s.name] = true
 	}
 }
 
-// names returns names for the table, the best first: by its partition key, then
-// by its order too, then after a query.
+// names returns names for the table, the best first: after its key, after a query
+// that reads it, and after its key with the entity's name cut short.
 func (s *shape) names() []string {
-	const mostWords = 3
-	entity := s.entity.Name
-	var key, names []string
+	entity, endings := s.entity.Name, s.endings()
+	var names, readers []string
+	if len(s.key.Partition) == 0 && s.key.Clustering[0].Field == (model.Field{Column: s.entity.Key[0]}) {
+		names = append(names, "all_"+entity)
+	}
+	for _, ending := range endings {
+		names = append(names, entity+ending)
+	}
+	for _, u := range s.uses {
+		name := u.option.query.Name
+		if !strings.Contains(name, singular(entity)) {
+			name = entity + "_for_" + name
+		}
+		readers = append(readers, name)
+	}
+	slices.Sort(readers)
+	names = append(names, readers...)
+	for _, ending := range append(endings, "_by_key") {
+		names = append(names, squeeze(entity, ending))
+	}
+	return names
+}
+
+// squeeze joins an entity's name to an ending, dropping the name's last words if
+// the whole would be too long. It keeps enough of them to mean something.
+func squeeze(entity, ending string) string {
+	const leastKept = 12
+	if room := max(leastKept, model.MaxNameLength-len(ending)); len(entity) > room {
+		if end := strings.LastIndex(entity[:room+1], "_"); end >= leastKept {
+			room = end
+		}
+		entity = entity[:room]
+	}
+	return entity + ending
+}
+
+// endings returns what could follow the entity's name: the partition key, and then
+// the order too. A key of many columns gives none.
+func (s *shape) endings() []string {
+	var key []string
 	for _, c := range s.key.Partition {
 		key = append(key, s.word(c))
 	}
@@ -35,38 +81,24 @@ func (s *shape) names() []string {
 			key = []string{role(r)}
 		}
 	}
-	order := ""
+	var endings []string
+	switch short := "_by_" + strings.Join(key, "_"); len(key) {
+	case 0:
+		return []string{"_sorted_by_" + s.word(s.key.Clustering[0])}
+	case 1, 2:
+		endings = []string{"_by_" + strings.Join(key, "_and_")}
+		if len(s.entity.Name+endings[0]) > model.MaxNameLength {
+			endings[0] = short
+		}
+	case 3:
+		endings = []string{short}
+	default:
+		return nil
+	}
 	if len(s.key.Clustering) > 0 {
-		order = "_sorted_by_" + s.word(s.key.Clustering[0])
+		endings = append(endings, endings[0]+"_sorted_by_"+s.word(s.key.Clustering[0]))
 	}
-	by := entity + "_by_" + strings.Join(key, "_and_")
-	switch {
-	case s == s.entity.plainSource && len(key) > 2:
-		names = []string{entity + "_by_key"}
-	case len(key) == 0 && s.key.Clustering[0].Field == model.Field{Column: s.entity.Key[0]}:
-		names = []string{"all_" + entity, entity + order}
-	case len(key) == 0:
-		names = []string{entity + order}
-	case len(key) <= mostWords:
-		short := entity + "_by_" + strings.Join(key, "_")
-		if len(key) <= 2 {
-			names = []string{by}
-		}
-		if len(key) > 2 || len(by) > model.MaxNameLength {
-			names, by = []string{short}, short
-		}
-		names = append(names, by+order)
-	}
-	var readers []string
-	for _, u := range s.uses {
-		name := u.option.query.Name
-		if !strings.Contains(name, strings.TrimSuffix(entity, "s")) {
-			name = entity + "_for_" + name
-		}
-		readers = append(readers, name)
-	}
-	slices.Sort(readers)
-	return append(append(names, readers...), entity+"_by_key")
+	return endings
 }
 
 // word names a key column as a person would: author for author_id, and the

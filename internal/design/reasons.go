@@ -24,7 +24,7 @@ type trial struct {
 	extra     float64 // cost, a second
 	call      load
 	readsMore bool // a call costs more than it does in the design
-	added     bool // it needs a table that the design would not otherwise have
+	added     bool // it needs one table more than the design has
 }
 
 // rejections tries each of a query's other options in the finished design, and
@@ -39,7 +39,7 @@ func (s *search) rejections(q *query) []Rejection {
 		if o == chosen || !o.isOpen() || o.uses[0].shape.duplicates(chosen.uses[0].shape) {
 			continue
 		}
-		t := trial{option: o, added: o.addsTable()}
+		t := trial{option: o, added: o.addsTable() && !chosen.addsTable()}
 		q.choose(o)
 		t.extra = s.cost() - cost
 		t.call = o.call()
@@ -105,7 +105,7 @@ func (t trial) verdict() string {
 	case t.added:
 		return call + ", which does not save enough to pay for writing and keeping another table."
 	}
-	return fmt.Sprintf("%s, but keeping the table fit for it would add %s.", call, cpu(t.extra))
+	return fmt.Sprintf("%s, but writing and keeping its data would add %s.", call, cpu(t.extra))
 }
 
 // describe names an option by the tables that it reads and the work they leave.

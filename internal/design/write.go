@@ -88,7 +88,13 @@ func (e *entity) commit(t *tally, change int) {
 		}
 		all := writing(rowBytes).plus(r.total())
 		if all.requests > 1 && rowBytes+r.bytes < batchBytes {
-			t.add("write every table in one logged batch", batched(all, rowBytes+r.bytes))
+			batch := batched(all, rowBytes+r.bytes)
+			if c.operation.generated {
+				// One more table could put this write on the generated path, and the
+				// search relies on that never being a saving.
+				batch.cost = min(batch.cost, all.cost+writing(rowBytes).cost+smallWrite.cost)
+			}
+			t.add("write every table in one logged batch", batch)
 		} else {
 			commitJournaled(t, r, rowBytes)
 		}
