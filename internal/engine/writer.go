@@ -171,6 +171,9 @@ func (w *writer) stamp(t *table, plan *query.Write, timestamp int64) (err error)
 // addChanges works out what a bound statement does to each of its rows.
 func (w *writer) addChanges(t *table, plan *query.Write) error {
 	for _, partition := range w.target.Partitions {
+		if err := plan.CheckRange(); err != nil {
+			return err
+		}
 		at := place{t, partition.Bytes, len(partition.Bytes)}
 		w.guard.addPartition(t, partition.Bytes)
 		if deletesSlices(plan) {

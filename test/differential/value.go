@@ -9,7 +9,8 @@ import (
 )
 
 // edges holds the values that domains are drawn from. No two of a type compare
-// as equal: Cassandra does not define which spelling of a key survives.
+// as equal, even after a trip through JSON:
+// Cassandra does not define which spelling of a key survives.
 var edges = map[types.Kind]string{
 	types.KindASCII:     "|a|b|ab|A|a b|it's",
 	types.KindText:      "|a|b|ab|A|é|😀|it's|\"q\"",
@@ -21,7 +22,7 @@ var edges = map[types.Kind]string{
 	types.KindBigint:    "0|1|2|-1|4294967296|9223372036854775807|-9223372036854775808",
 	types.KindCounter:   "0|1|2|-1|7|9223372036854775807",
 	types.KindVarint:    "0|1|-1|127|128|-129|18446744073709551616|-18446744073709551617",
-	types.KindDecimal:   "0|1.0|1.50|-1.5|-1.55|10|1E+20|1E-20|123456789012345678901234.5",
+	types.KindDecimal:   "0.5|1.25|-1.5|-1.55|10|1.0E+20|1.0E-20|123456789012345678901234.5",
 	types.KindFloat:     "0|-0.0|1|1.5|-2.25|1e10|NaN|Infinity|-Infinity",
 	types.KindDouble:    "0|-0.0|1|0.1|-2.25|1e100|NaN|Infinity|-Infinity",
 	types.KindDate:      "1970-01-01|1969-12-31|2024-02-29|0001-01-01|0|4294967295",

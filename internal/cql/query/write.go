@@ -303,13 +303,19 @@ func (w *Write) Bind(env *eval.Env, t *Target) (err error) {
 	if err := w.Where.Bind(env, t); err != nil {
 		return err
 	}
-	if !w.Where.exact && !w.StaticOnly && !w.DeletesRows() && len(t.Partitions)*len(t.Slices) > 0 {
-		return diag.Invalidf("Range deletions are not supported for specific columns").At(w.span)
-	}
 	for _, row := range t.Rows {
 		if err := checkKeySize(row.Values, 0); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// CheckRange refuses the deletion of some columns from a range of rows.
+// Cassandra does so only when it comes to change a partition.
+func (w *Write) CheckRange() error {
+	if !w.Where.exact && !w.StaticOnly && !w.DeletesRows() {
+		return diag.Invalidf("Range deletions are not supported for specific columns").At(w.span)
 	}
 	return nil
 }
