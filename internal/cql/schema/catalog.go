@@ -49,7 +49,7 @@ func errNoKeyspace() *diag.Error {
 // suggest adds to e the candidate that name may be a misspelling of.
 func suggest(e *diag.Error, name string, candidates []string) *diag.Error {
 	if near := diag.Suggest(name, candidates); near != "" {
-		e.Hintf("Did you mean %s?", syntax.QuoteName(near))
+		return e.Hintf("Did you mean %s?", syntax.QuoteName(near))
 	}
 	return e
 }

@@ -172,8 +172,15 @@ func checkUnfrozenFields(def syntax.ColumnDef, t *types.Type) error {
 	return nil
 }
 
+// maxKeyColumns is as many positions as Cassandra can number.
+const maxKeyColumns = 1 << 12
+
 // takeKey marks the columns of the primary key, and returns them in its order.
 func (d *tableDraft) takeKey(columns []Column) ([]Column, error) {
+	if max(len(d.Keys[0].Partition), len(d.Keys[0].Clustering)) > maxKeyColumns {
+		return nil, diag.Invalidf("A table may have at most %d partition key columns, and as many clustering columns", maxKeyColumns).
+			At(d.Keys[0])
+	}
 	var key []Column
 	for n, id := range slices.Concat(d.Keys[0].Partition, d.Keys[0].Clustering) {
 		i, ok := d.declared[id.Name]
