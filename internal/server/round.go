@@ -29,6 +29,7 @@ type round struct {
 	calls    []*call           // in use as far as requests goes
 	requests []backend.Request // beside calls
 	rowBytes atomic.Int64      // claimed by the calls' sinks
+	spare    []byte            // for the rows of a call that runs again
 	writer   protocol.Writer
 }
 
@@ -72,10 +73,16 @@ func (c *conn) finish() {
 	}
 	for i := range c.requests {
 		call := c.calls[i]
-		if c.requests[i].Err != nil {
+		if c.requests[i].Err == nil {
+			c.answer(call, &c.requests[i])
+		} else {
+			// Calls that run again do so one at a time, so they can share a buffer.
+			call.rows.data, c.spare = c.spare, call.rows.data
 			c.retry(i)
+			c.answer(call, &c.requests[i])
+			call.rows.release(0)
+			call.rows.data, c.spare = c.spare, call.rows.data
 		}
-		c.answer(call, &c.requests[i])
 		call.rows.release(i)
 		if c.writer.Buffered() > flushSize {
 			c.flush()

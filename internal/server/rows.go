@@ -49,7 +49,7 @@ func (s *rowSink) claim() error {
 	more := len(s.data) - s.claimed + claimStep
 	s.claimed += more
 	if s.roundBytes.Add(int64(more)) > roundRows && s.mayWait {
-		s.data = nil
+		s.release(largeCalls)
 		return errPutOff
 	}
 	return nil
