@@ -163,7 +163,7 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 		}
 	}
 	if e, ok := errors.AsType[*Error](first); ok && belowHeader && !slices.ContainsFunc(fields, hasDigit) {
-		e.Fix = "If this line gives units, remove it."
+		e.Fix = "If this line gives units, remove it. " + e.Fix
 	}
 	return line, first
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
@@ -43,6 +44,9 @@ func (s *script) remedyFor(t *schema.Table, parsed *syntax.Parsed) *remedy {
 		}
 		return s.remedyFor(t, unquoted)
 	}
+	if where := keyPlan(s.db.Catalog(), t.Keyspace, parsed); where != nil && !where.Scans() && parsed.NotCQL == nil {
+		return nil // the fault is in a value
+	}
 	switch stmt := parsed.Statement.(type) {
 	case *syntax.Select:
 		if parsed.NotCQL != nil {
@@ -64,40 +68,43 @@ func (s *script) remedyFor(t *schema.Table, parsed *syntax.Parsed) *remedy {
 }
 
 // serves reports whether Cassandra accepts some DDL and then a query, and finds
-// what the query asks for without reading other partitions.
+// what the query asks for without filtering the whole table.
 func serves(catalog *schema.Catalog, keyspace string, statements ...string) bool {
 	for _, text := range statements {
 		parsed, err := syntax.Parse(text)
 		if err != nil || parsed.NotCQL != nil {
 			return false
 		}
-		switch stmt := parsed.Statement.(type) {
-		case syntax.DDL:
-			outcome, err := catalog.Apply(keyspace, stmt)
-			if err != nil {
-				return false
-			}
-			catalog = outcome.Catalog
-		case *syntax.Select:
-			plan := planRead(catalog, keyspace, parsed)
-			return plan != nil && !(plan.Where.Scans() && stmt.AllowFiltering) &&
-				!(plan.Where.ListsPartitions() && len(stmt.OrderBy) > 0) && hasValidLimits(plan, stmt)
-		default:
-			_, err := query.NewBatch(eval.NewScope(catalog, keyspace, len(parsed.Markers)), catalog, keyspace, stmt)
-			return err == nil
+		ddl, ok := parsed.Statement.(syntax.DDL)
+		if !ok {
+			where := keyPlan(catalog, keyspace, parsed)
+			return where != nil && (len(parsed.Markers) > 0 || where.Bind(&eval.Env{Now: time.Now()}, &query.Target{}) == nil)
 		}
+		outcome, err := catalog.Apply(keyspace, ddl)
+		if err != nil {
+			return false
+		}
+		catalog = outcome.Catalog
 	}
 	return true
 }
 
-func hasValidLimits(plan *query.Select, stmt *syntax.Select) bool {
-	for _, limit := range []syntax.Expr{stmt.Limit, stmt.PerPartitionLimit} {
-		if _, bound := limit.(*syntax.Marker); bound {
-			return true
+// keyPlan returns how a statement finds its rows, or nil if its table's key does
+// not suit it.
+func keyPlan(catalog *schema.Catalog, keyspace string, parsed *syntax.Parsed) *query.Where {
+	stmt, reads := parsed.Statement.(*syntax.Select)
+	if !reads {
+		batch, err := query.NewBatch(eval.NewScope(catalog, keyspace, len(parsed.Markers)), catalog, keyspace, parsed.Statement)
+		if err != nil || len(batch.Writes) != 1 {
+			return nil
 		}
+		return batch.Writes[0].Where
 	}
-	_, _, err := plan.Limits(&eval.Env{})
-	return err == nil
+	plan := planRead(catalog, keyspace, parsed)
+	if plan == nil || plan.Where.Scans() && stmt.AllowFiltering || plan.Where.ListsPartitions() && len(stmt.OrderBy) > 0 {
+		return nil
+	}
+	return plan.Where
 }
 
 // planRead returns the plan of a SELECT, or nil if it is refused.

@@ -26,7 +26,11 @@ var dropsMask = regexp.MustCompile(`(?i)drop\s+masked$`)
 func (s *script) playFeature(ctx context.Context, parsed *syntax.Parsed, u *syntax.Unsupported) error {
 	m := featureStatement.FindStringSubmatch(parsed.Text())
 	if m == nil {
-		s.unchecked(u, u.Feature+" depend on the cluster's settings")
+		if strings.Contains(u.Feature, "index") && len(s.opaque) == 0 {
+			s.add(Error, diag.Invalidf("no index here accepts %s", u.Feature).At(u).Hintf("%s", u.Advice))
+		} else {
+			s.unchecked(u, u.Feature+" depend on the cluster's settings")
+		}
 		return nil
 	}
 	verb, kind, lenient, name := strings.ToLower(m[1]), strings.ToLower(strings.Fields(m[2])[0]), m[3] != "", foldName(m[4])
@@ -76,19 +80,24 @@ func (s *script) beyondEngine(keyspace string, parsed *syntax.Parsed, e *diag.Er
 	index, _ := parsed.Statement.(*syntax.CreateIndex)
 	_, reads := parsed.Statement.(*syntax.Select)
 	switch {
-	case strings.Contains(e.Message, "custom types are not supported"):
+	case strings.Contains(e.Message, "custom types are not supported") && typeClass.MatchString(parsed.Source[e.Span.Start:e.Span.End]):
 		s.opaque[name.Name] = true
 		s.unchecked(e.Span, name.Name+" has a type that is a Java class, and statements on it are passed over")
 	case index != nil && index.Using != nil && e.Span == index.Using.Span && isForeignClass(index.Using.Text):
 		s.opaque[name.Name] = true
 		s.unchecked(e.Span, name.Name+" has an index of a class installed on the cluster, and statements on it are passed over")
-	case reads && schema.IsSystemKeyspace(cmp.Or(name.Keyspace, keyspace)) && e.Span == name.Span && e.Hint == "":
+	case reads && schema.IsSystemKeyspace(cmp.Or(name.Keyspace, keyspace)) && e.Span == name.Span && e.Hint == "" &&
+		!strings.HasPrefix(name.Name, "schema_"): // those went with Cassandra 3
 		s.unchecked(e.Span, name.Name+" is not among the system tables that Partita knows")
 	default:
 		return s.callsUserFunction(e)
 	}
 	return true
 }
+
+// typeClass matches the Java classes that may be types: those of a package, those
+// with arguments, and Cassandra's own that have no name in CQL.
+var typeClass = regexp.MustCompile(`[.(]|'(LexicalUUID|Date|Empty)Type'`)
 
 func isForeignClass(class string) bool {
 	return strings.Contains(class, ".") && !strings.HasPrefix(class, "org.apache.cassandra.")

@@ -232,7 +232,7 @@ func (p *proposal) addBucket(stmt *syntax.Select, sorted *schema.Column) {
 		bucket, value = p.addColumn("day", types.Date), "?"
 		p.notef("Put each row under the day of its %s, and ask for one day after another.", sorted.Name)
 	} else {
-		p.notef("Rows are sorted only within a partition. Keep them all in bucket 0 up to about 100,000; " +
+		p.notef("Keep all rows in bucket 0 up to about 100,000; " +
 			"past that, spread them over more buckets and ask each.")
 	}
 	p.place(&p.partition, bucket)

@@ -188,7 +188,7 @@ func mergeDataCenters(stmt syntax.Statement) {
 		for i, key := range replication.Keys {
 			key, ok := key.(*syntax.Literal)
 			factor := strings.Trim(syntax.Format(replication.Values[i]), "'")
-			if ok && key.Text != "class" && key.Text != "replication_factor" && factor != "0" {
+			if ok && key.Text != "class" && !strings.EqualFold(key.Text, "replication_factor") && factor != "0" {
 				key.Text = schema.DataCenter
 			}
 		}
@@ -201,6 +201,7 @@ func (s *script) refuse(keyspace string, parsed *syntax.Parsed, e diag.Error) {
 	if s.beyondEngine(keyspace, parsed, &e) {
 		return
 	}
+	parsed = culprit(parsed, e.Span)
 	name := subjectOf(parsed.Statement)
 	t, err := s.db.Catalog().Table(keyspace, name)
 	_, creates := parsed.Statement.(*syntax.CreateTable)
@@ -208,7 +209,7 @@ func (s *script) refuse(keyspace string, parsed *syntax.Parsed, e diag.Error) {
 	switch {
 	case creates:
 		s.refused[name.Name] = s.place(parsed.Statement)
-	case err == nil && dependsOnRows(&e) && !s.usageOf(t).filled:
+	case err == nil && dependsOnRows(&e) && (len(parsed.Markers) > 0 || !s.usageOf(t).filled):
 		return
 	case err == nil:
 		fix = s.advise(t, parsed, &e)
@@ -216,6 +217,23 @@ func (s *script) refuse(keyspace string, parsed *syntax.Parsed, e diag.Error) {
 		e.Hintf("Its CREATE, at %s, is refused.", s.refused[name.Name])
 	}
 	s.add(Error, &e, fix...)
+}
+
+// culprit returns the write of a batch in which a fault lies, or else the whole
+// statement.
+func culprit(parsed *syntax.Parsed, fault diag.Span) *syntax.Parsed {
+	if batch, ok := parsed.Statement.(*syntax.Batch); ok {
+		for _, write := range batch.Statements {
+			if at := write.Pos(); at.Start <= fault.Start && fault.End <= at.End {
+				return partOf(parsed, write)
+			}
+		}
+	}
+	return parsed
+}
+
+func partOf(batch *syntax.Parsed, write syntax.Statement) *syntax.Parsed {
+	return &syntax.Parsed{Source: batch.Source, Statement: write, Markers: batch.Markers}
 }
 
 // dependsOnRows reports whether a refusal is for want of a list's element, which
@@ -238,7 +256,7 @@ func (s *script) note(keyspace string, parsed *syntax.Parsed) {
 		s.latest = stmt.Name.Name
 	case *syntax.Batch:
 		for _, write := range stmt.Statements {
-			s.note(keyspace, &syntax.Parsed{Source: parsed.Source, Statement: write, Markers: parsed.Markers})
+			s.note(keyspace, partOf(parsed, write))
 		}
 	default:
 		t, err := s.db.Catalog().Table(keyspace, subjectOf(stmt))

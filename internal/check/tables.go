@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
@@ -37,6 +38,7 @@ func (s *script) usageOf(t *schema.Table) *usage {
 func (u *usage) record(file *diag.File, parsed *syntax.Parsed) {
 	var declared []syntax.ColumnDef
 	write := func(using syntax.Using) {
+		u.filled = u.filled || len(parsed.Markers) == 0
 		u.expiring, u.lasting = u.expiring || using.TTL != nil, u.lasting || using.TTL == nil
 	}
 	switch stmt := parsed.Statement.(type) {
@@ -48,7 +50,6 @@ func (u *usage) record(file *diag.File, parsed *syntax.Parsed) {
 		declared = stmt.Add
 	case *syntax.Insert:
 		write(stmt.Using)
-		u.filled = u.filled || len(parsed.Markers) == 0
 	case *syntax.Update:
 		write(stmt.Using)
 		for _, a := range stmt.Set {
@@ -115,7 +116,9 @@ func (r review) partitionNames() string { return prose.List(names(r.PartitionKey
 
 // partitions warns of too few partitions, and of those that never stop growing.
 func (r review) partitions() {
-	many := func(c *schema.Column) bool { return isID(c) || isInstant(c) || personWords.ends(c.Name) }
+	many := func(c *schema.Column) bool {
+		return isID(c) || isInstant(c) || handleWords.ends(c.Name) || personWords.ends(subject(r.Name)) || r.PartitionKey[0].Type == types.Boolean
+	}
 	switch {
 	case every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
 		r.warn(r.key, "the partition key of %s has low cardinality: %s has few values", r.Name, r.partitionNames()).
@@ -174,6 +177,8 @@ func (r review) identity() {
 	case id >= 0:
 	case slices.ContainsFunc(key, person) && !personWords.among(slices.DeleteFunc(slices.Clone(key), person)) && !isInstant(last):
 		overwrites().Hintf(upsert + "People share names, so add a unique id as the last clustering column.")
+	case last.Kind == schema.Clustering && last.Type == types.Date && happeningWords.ends(noun) && !strings.Contains(r.Name, "daily"):
+		overwrites().Hintf(upsert+"A second %s on one day is lost, so add a unique id after %s.", noun, last.Name)
 	case last.Kind == schema.Clustering && last.Type == types.Timestamp && r.hasManyWriters():
 		overwrites().Hintf(upsert+"Two writers can meet in one millisecond, so make %s a timeuuid, or add a unique id after it.", last.Name)
 	}
@@ -181,9 +186,9 @@ func (r review) identity() {
 
 // identifies reports whether a column alone tells which thing a row is about.
 func (r review) identifies(c *schema.Column) bool {
-	source := r.keyed[subject(r.Name)]
+	source, words := r.keyed[subject(r.Name)], wordsOf(c.Name)
 	return isOwnID(r.Table, c) || source != nil && source.PartitionKey[0].Name == c.Name ||
-		c.Name == "confirm_number" || c.Name == "confirmation_number"
+		len(words) == 2 && referenceWords[words[1]] && (words[0] == subject(r.Name) || receiptWords[words[0]])
 }
 
 // hasManyWriters reports whether the rows of one partition come from many people.
@@ -195,7 +200,11 @@ func (r review) hasManyWriters() bool {
 // overfullKey warns of attributes in the key of a table that has a partition for
 // each thing.
 func (r review) overfullKey() {
-	attribute := func(c *schema.Column) bool { return hasFewValues(c) || attributeWords.ends(c.Name) }
+	attribute := func(c *schema.Column) bool {
+		words := wordsOf(c.Name) // item_name, in a cart, is not the cart's
+		own := len(words) == 1 || words[0] == subject(r.Name) || personalName.MatchString(c.Name)
+		return hasFewValues(c) || own && attributeWords.ends(c.Name)
+	}
 	member := func(c *schema.Column) bool {
 		return isID(c) || isInstant(c) || distinctWords.ends(c.Name) && !attribute(c)
 	}
@@ -221,6 +230,8 @@ func (r review) grows(c *schema.Column) bool {
 	switch {
 	case latestWords.within(c.Name), slices.Contains(words, "recent"), briefWords.among(r.PartitionKey):
 		return false
+	case element == types.Text && !isID(c) && slices.ContainsFunc(keyOf(r.Table), isPeriod):
+		return false // a calendar
 	case growingWords[words[len(words)-1]]:
 		return true
 	case element == types.UUID || element == types.TimeUUID || element == types.Timestamp:

@@ -28,7 +28,7 @@ var (
 	// These describe a thing, and may be corrected or change.
 	attributeWords = vocabulary("name email phone age price city address title model size rating score")
 	periodWords    = vocabulary("minute hour day date week month quarter year period yyyymm yyyymmdd yyyymmddhh yearmonth ymd window epoch")
-	bucketWords    = vocabulary("bucket shard partition")
+	bucketWords    = vocabulary("bucket shard partition prefix")
 	timeWords      = vocabulary("time timestamp ts at")
 
 	// Rows that arrive as long as a system runs.
@@ -46,6 +46,14 @@ var (
 	distinctWords = vocabulary("email username login handle nickname slug token isbn sku vin ssn phone url code key hash " +
 		"number num no nr seq sequence version revision index position order rank offset line uuid guid")
 	placeWords = vocabulary("room seat slot")
+	// A column that ends in one of these, after the table's subject or one of
+	// receiptWords, is a row's own reference.
+	referenceWords = vocabulary("number num no nr code ref reference")
+	receiptWords   = vocabulary("confirm confirmation")
+	// Each of these belongs to one thing among very many.
+	handleWords = vocabulary("email username login handle isbn sku vin")
+	// Things that may happen twice in a day.
+	happeningWords = vocabulary("payment order purchase transaction transfer trade comment post message tweet review event click login")
 	// Tables that mean to keep one row of many.
 	latestWords = vocabulary("latest last current active default primary")
 	// Things of which a collection gains ever more.

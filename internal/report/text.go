@@ -144,6 +144,10 @@ func (p *printer) figures(title string, notes []string, list []figures) {
 	}
 	for _, f := range list {
 		_, cells := diag.Printable(f.Subject)
-		p.hanging("  "+f.Subject+strings.Repeat(" ", max(widest-cells, 0)+2), strings.Join(f.Values, "; "))
+		if cells > widest {
+			p.hanging("  ", f.Subject)
+			f.Subject, cells = "", 0
+		}
+		p.hanging("  "+f.Subject+strings.Repeat(" ", widest-cells+2), strings.Join(f.Values, "; "))
 	}
 }

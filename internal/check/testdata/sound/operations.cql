@@ -1,0 +1,11 @@
+CREATE TABLE logs (service text, hour timestamp, id timeuuid, level text, line text, PRIMARY KEY ((service, hour), id));
+CREATE TABLE metrics (host text, name text, at timestamp, value double, PRIMARY KEY ((host, name), at)) WITH default_time_to_live = 86400;
+CREATE TABLE sessions (session_id uuid PRIMARY KEY, user_id uuid, data map<text, text>) WITH default_time_to_live = 3600;
+CREATE TABLE spans (trace_id uuid, started timestamp, span_id bigint, took double, PRIMARY KEY (trace_id, started, span_id));
+CREATE TABLE page_views (url text, day date, views counter, PRIMARY KEY (url, day));
+CREATE TABLE totals_by_status (status text PRIMARY KEY, total counter);
+CREATE TABLE leases (name text PRIMARY KEY, owner text);
+CREATE TABLE documents (id uuid, version int, title text, PRIMARY KEY (id, version));
+CREATE TABLE user_settings (user_id uuid, name text, value text, PRIMARY KEY (user_id, name));
+INSERT INTO leases (name, owner) VALUES (?, ?) IF NOT EXISTS USING TTL ?;
+DELETE FROM logs WHERE service = ? AND hour = ? AND id < ?;
