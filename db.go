@@ -149,7 +149,9 @@ func (db *DB) send(ctx context.Context, s *Statement, r *request) (err error) {
 		if r.prepared, err = db.prepare(ctx, s); cmp.Or(err, ctx.Err()) != nil {
 			return classify(cmp.Or(err, ctx.Err()), false)
 		}
-		req.Statement = r.prepared.statement
+		if req.Statement = r.prepared.statement; r.prepared.unpaged {
+			req.PageSize, req.PagingState = 0, nil
+		}
 		db.database.Run(ctx, r.one[:])
 		if req.Err == nil || diag.From(req.Err).Code != diag.Unprepared || attempt == maxPrepares {
 			return classify(req.Err, r.prepared.writes)

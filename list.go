@@ -31,7 +31,7 @@ func Many[T any](db *DB, s *Statement, scan Scanner[T], args ...Arg) List[T] {
 	return List[T]{db, s, scan, args}
 }
 
-// All yields every row, holding at most a thousand at a time. After an error it
+// All yields every row, reading a thousand at a time. After an error it
 // yields no more. The loop may write to the database, and may stop early.
 func (l List[T]) All(ctx context.Context) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
@@ -39,7 +39,7 @@ func (l List[T]) All(ctx context.Context) iter.Seq2[T, error] {
 		var state []byte
 		for more := true; more; more = len(state) > 0 {
 			var err error
-			if rows, state, err = l.fetch(ctx, rows[:0], state, fetchRows); err != nil {
+			if rows, state, err = l.fetch(ctx, rows[:0], state, math.MaxInt); err != nil {
 				yield(*new(T), err)
 				return
 			}
@@ -84,23 +84,31 @@ func (l List[T]) Page(ctx context.Context, after Cursor, size int) (Page[T], err
 	}
 	rows := []T{}
 	for more := true; more && len(rows) < size; more = len(state) > 0 {
-		if rows, state, err = l.fetch(ctx, rows, state, min(size-len(rows), fetchRows)); err != nil {
+		if rows, state, err = l.fetch(ctx, rows, state, size-len(rows)); err != nil {
 			return Page[T]{}, err
 		}
 	}
 	return Page[T]{rows, l.cursor(state)}, nil
 }
 
-// fetch appends the rows of one request, which may be fewer than size even if
-// more follow.
+// fetch appends the rows of one request, which may be fewer than size even if more
+// follow. Where the database does not page, the state is a count of rows to skip.
 func (l List[T]) fetch(ctx context.Context, rows []T, state []byte, size int) (_ []T, next []byte, err error) {
 	r := &manyRows[T]{scan: l.scan, rows: rows}
 	if err := r.bind(l.statement, l.args); err != nil {
 		return nil, nil, err
 	}
-	r.one[0].PageSize, r.one[0].PagingState = size, state
-	err = l.db.run(ctx, l.statement, &r.request, r)
-	return r.rows, r.one[0].Result.PagingState, err
+	r.one[0].PageSize, r.one[0].PagingState = min(size, fetchRows), state
+	if err := l.db.run(ctx, l.statement, &r.request, r); err != nil || !r.prepared.unpaged {
+		return r.rows, r.one[0].Result.PagingState, err
+	}
+	whole := r.rows[len(rows):]
+	start := int(min(uint64(types.AsInt(state)), uint64(len(whole))))
+	end := start + min(size, len(whole)-start)
+	if end < len(whole) {
+		next = types.Int64(int64(end))
+	}
+	return append(rows, whole[start:end]...), next, nil
 }
 
 // cursor is the database's paging state behind a checksum, since Cassandra gives

@@ -3,9 +3,11 @@ package partita
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/query"
+	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 )
@@ -14,6 +16,8 @@ import (
 type prepared struct {
 	statement           backend.Statement
 	writes, conditional bool
+	// unpaged is set for a query that Cassandra answers only whole.
+	unpaged bool
 }
 
 func (db *DB) prepare(ctx context.Context, s *Statement) (*prepared, error) {
@@ -36,20 +40,27 @@ func (db *DB) prepare(ctx context.Context, s *Statement) (*prepared, error) {
 	if p.statement, err = db.database.Prepare(ctx, db.model.Keyspace, parsed); err != nil {
 		return nil, err
 	}
-	if err := db.checkTypes(table); err != nil {
-		return nil, err
+	if plain := db.model.Catalog.Keyspaces[db.model.Keyspace].Tables[table.Name]; plain != nil {
+		if err := db.checkTypes(plain, table); err != nil {
+			return nil, err
+		}
+		p.unpaged = reads && sortsInMemory(sel, plain)
 	}
 	db.prepared.Store(s, p)
 	return p, nil
 }
 
+// sortsInMemory reports an ORDER BY of nearest vectors, or one over several partitions.
+func sortsInMemory(sel *syntax.Select, t *schema.Table) bool {
+	return len(sel.OrderBy) > 0 && (sel.OrderBy[0].Nearest != nil || slices.ContainsFunc(sel.Where, func(r syntax.Relation) bool {
+		name, ok := r.Left.(*syntax.Column)
+		return ok && r.Op == syntax.In && slices.Contains(t.PartitionKey, t.Column(name.Name))
+	}))
+}
+
 // checkTypes refuses a plain table that has been made anew with other types than
 // the model's, whose bytes generated code would misread.
-func (db *DB) checkTypes(name syntax.QualifiedName) error {
-	declared := db.model.Catalog.Keyspaces[db.model.Keyspace].Tables[name.Name]
-	if declared == nil {
-		return nil
-	}
+func (db *DB) checkTypes(declared *schema.Table, name syntax.QualifiedName) error {
 	live, err := db.database.Catalog().Table(db.model.Keyspace, name)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ import (
 
 	"github.com/partita-db/partita/embedded"
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/model"
 )
@@ -100,7 +101,22 @@ func Generate(ctx context.Context, m *model.Model, packageName string) ([]File, 
 	for _, t := range tables {
 		g.addRowMethods(t)
 	}
+	for _, method := range g.Methods {
+		if err := g.check(ctx, method); err != nil {
+			return nil, fmt.Errorf("a bug in Partita made a bad statement for %s: %w", method.Name, err)
+		}
+	}
 	return g.render()
+}
+
+// check prepares a method's statement as it was written out, since a program would do
+// that only when it first calls the method.
+func (g *generator) check(ctx context.Context, m *method) error {
+	parsed, err := syntax.Parse(m.CQL)
+	if err == nil {
+		_, err = g.database.Prepare(ctx, g.model.Keyspace, parsed)
+	}
+	return err
 }
 
 func (g *generator) render() ([]File, error) {

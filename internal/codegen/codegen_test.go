@@ -73,10 +73,10 @@ func TestEveryModelPassesVet(t *testing.T) {
 		t.Fatal(err)
 	}
 	models := map[string]string{"empty.cql": "", "awkward`\"\n+build.cql": read(t, "testdata/awkward.cql") + "-- \x00 \uFEFF \u202E \xff\r"}
-	examples, _ := os.ReadDir("../../examples")
-	for _, e := range examples {
-		if e.IsDir() {
-			models[e.Name()+".cql"] = read(t, filepath.Join("../../examples", e.Name(), e.Name()+".cql"))
+	paths, _ := filepath.Glob("../../examples/*/*.cql")
+	for _, path := range paths {
+		if name := filepath.Base(path); name == filepath.Base(filepath.Dir(path))+".cql" {
+			models[name] = read(t, path)
 		}
 	}
 	if len(models) < 10 {

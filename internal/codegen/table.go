@@ -45,14 +45,21 @@ func plainTable(plain *schema.Table) *table {
 	t := &table{name: plain.Name}
 	for _, c := range plain.Columns {
 		t.columns = append(t.columns, column{c.Name, c.Type, nullableUnless(c.IsKey())})
-		// Cassandra refuses a row's key in an UPDATE of static columns alone.
-		if c.Kind == schema.Regular && !plain.IsCounter() {
-			t.changed = append(t.changed, column{c.Name, c.Type, optional})
-		}
 	}
 	t.key = t.columns[:len(plain.PartitionKey)+len(plain.Clustering)]
-	if !plain.IsCounter() {
-		t.inserted = t.columns
+	if plain.IsCounter() {
+		return t
+	}
+	t.inserted = slices.Clone(t.columns)
+	for i, c := range plain.Columns {
+		switch c.Kind {
+		case schema.Static:
+			// A new row must not clear what its partition shares. Nor is it in Update,
+			// since Cassandra refuses a row's key in an UPDATE of static columns alone.
+			t.inserted[i].presence = optional
+		case schema.Regular:
+			t.changed = append(t.changed, column{c.Name, c.Type, optional})
+		}
 	}
 	return t
 }
@@ -113,11 +120,15 @@ func (g *generator) addInsert(t *table, get *method) {
 		m.args = m.takesStruct("row", t.row)
 		return
 	}
-	m.Doc += "\nIt returns the row, with the DEFAULT values that it took."
-	doc := "is the row that " + m.Name + " writes.\nA Change that is left at its zero value takes the column's DEFAULT."
+	doc := "leaves the partition's static value."
+	if g.model.Entity(t.name) != nil {
+		doc = "takes the column's DEFAULT."
+		m.Doc += "\nIt returns the row, with the DEFAULT values that it took."
+		m.extras = []string{get.Statement}
+		m.returnsStruct("Insert", t.row)
+	}
+	doc = "is the row that " + m.Name + " writes.\nA Change at its zero value " + doc
 	m.args = m.takesStruct("row", g.ownStruct(m, m.Name+"Params", doc, t.inserted))
-	m.extras = []string{get.Statement}
-	m.returnsStruct("Insert", t.row)
 }
 
 // each formats every column's name as CQL.

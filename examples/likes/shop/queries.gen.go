@@ -116,7 +116,7 @@ var insertUserStatement = Model.Statement("InsertUser",
 	`INSERT INTO users (id, name, email) VALUES (?, ?, ?)`)
 
 // InsertUserParams is the row that InsertUser writes.
-// A Change that is left at its zero value takes the column's DEFAULT.
+// A Change at its zero value takes the column's DEFAULT.
 type InsertUserParams struct {
 	ID    partita.Change[partita.UUID] `json:"id,omitzero"`
 	Name  partita.Null[string]         `json:"name"`
@@ -171,7 +171,7 @@ var insertItemStatement = Model.Statement("InsertItem",
 	`INSERT INTO items (id, title, description) VALUES (?, ?, ?)`)
 
 // InsertItemParams is the row that InsertItem writes.
-// A Change that is left at its zero value takes the column's DEFAULT.
+// A Change at its zero value takes the column's DEFAULT.
 type InsertItemParams struct {
 	ID          partita.Change[partita.UUID] `json:"id,omitzero"`
 	Title       partita.Null[string]         `json:"title"`

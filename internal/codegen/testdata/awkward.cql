@@ -39,3 +39,23 @@ CREATE QUERY "a
 CREATE QUERY from_json AS INSERT INTO model JSON ?;
 CREATE QUERY keys_only AS SELECT DISTINCT a FROM only_key WHERE a = ?;
 CREATE QUERY sliced AS SELECT b, writetime(s), b + 1 FROM only_key WHERE a = ? AND (b) > (?);
+
+-- Unusual shapes.
+CREATE TYPE home (city text, rooms frozen<list<int>>);
+CREATE ENTITY staff (
+    id int PRIMARY KEY, boss int REFERENCES staff, desk text, floor int, home frozen<"time">, notes map<text, text>, UNIQUE (desk, floor)
+);
+CREATE TABLE docs (id int PRIMARY KEY, v vector<float, 2>, h home, l list<text>, m map<int, text>);
+CREATE INDEX ON docs (v) USING 'sai';
+CREATE QUERY with_boss AS SELECT "S".*, b.*, b.id FROM staff "S" JOIN staff b ON "S".boss = b.id WHERE "S".desk = ? AND "S".floor = ?;
+CREATE QUERY aliased AS SELECT s.*, s.home."type", notes['a'] FROM staff s -- a remark, with a *
+    WHERE s.id = ?;
+CREATE QUERY as_json AS SELECT JSON * FROM staff WHERE floor = ?;
+CREATE QUERY floors AS SELECT DISTINCT floor FROM staff;
+CREATE QUERY per_floor AS SELECT floor, count(*), count(1), count(desk), sum(id) FROM staff GROUP BY floor;
+CREATE QUERY noted AS SELECT id FROM staff WHERE notes CONTAINS KEY ?;
+CREATE QUERY unnote AS DELETE notes[?] FROM staff WHERE id = ? IF floor IN ?;
+CREATE QUERY nearest AS SELECT id, similarity_cosine(v, ?) FROM docs ORDER BY v ANN OF ? LIMIT ?;
+CREATE QUERY parts AS UPDATE docs USING TTL ? AND TIMESTAMP ? SET h.city = ?, l[?] = ?, m = m - ? WHERE id IN ?;
+CREATE QUERY computed AS SELECT (int)?, (id, h.city), [id], h.rooms, toJson(m), CAST(id AS text), ttl(m) FROM docs WHERE id = ?;
+CREATE QUERY all_json AS SELECT JSON*FROM docs;

@@ -255,6 +255,16 @@ func (q *Queries) ReadingsSince(sensor string, atFrom int32) partita.List[Readin
 	)
 }
 
+var latestTimesStatement = Model.Statement("LatestTimes",
+	`SELECT at FROM readings WHERE sensor IN ? ORDER BY at DESC`)
+
+// LatestTimes runs the query latest_times.
+func (q *Queries) LatestTimes(sensorIn []string) partita.List[partita.Null[int32]] {
+	return partita.Many(q.db, latestTimesStatement, scanLatestTimes, textListCodec.Encode(sensorIn))
+}
+
+func scanLatestTimes(row [][]byte) partita.Null[int32] { return codec.Int.DecodeNull(row[0]) }
+
 var readingAsJSONStatement = Model.Statement("ReadingAsJSON",
 	`SELECT JSON at, value FROM readings WHERE sensor = ? AND at = ?`)
 
@@ -467,7 +477,7 @@ var insertUserStatement = Model.Statement("InsertUser",
 	`INSERT INTO users (id, name, email, bio, credits, joined) VALUES (?, ?, ?, ?, ?, ?)`)
 
 // InsertUserParams is the row that InsertUser writes.
-// A Change that is left at its zero value takes the column's DEFAULT.
+// A Change at its zero value takes the column's DEFAULT.
 type InsertUserParams struct {
 	ID      partita.Change[partita.UUID] `json:"id,omitzero"`
 	Name    string                       `json:"name"`
@@ -532,7 +542,7 @@ var insertPostStatement = Model.Statement("InsertPost",
 	`INSERT INTO posts (id, author, rank, tags) VALUES (?, ?, ?, ?)`)
 
 // InsertPostParams is the row that InsertPost writes.
-// A Change that is left at its zero value takes the column's DEFAULT.
+// A Change at its zero value takes the column's DEFAULT.
 type InsertPostParams struct {
 	ID     partita.Change[partita.UUID] `json:"id,omitzero"`
 	Author partita.Null[partita.UUID]   `json:"author"`
@@ -636,12 +646,21 @@ func (q *Queries) GetReading(ctx context.Context, sensor string, at int32) (Read
 var insertReadingStatement = Model.Statement("InsertReading",
 	`INSERT INTO readings (sensor, at, unit, value) VALUES (?, ?, ?, ?)`)
 
+// InsertReadingParams is the row that InsertReading writes.
+// A Change at its zero value leaves the partition's static value.
+type InsertReadingParams struct {
+	Sensor string                 `json:"sensor"`
+	At     int32                  `json:"at"`
+	Unit   partita.Change[string] `json:"unit,omitzero"`
+	Value  partita.Null[float64]  `json:"value"`
+}
+
 // InsertReading writes a row of readings, over any that has its key.
-func (q *Queries) InsertReading(ctx context.Context, row Reading) error {
+func (q *Queries) InsertReading(ctx context.Context, row InsertReadingParams) error {
 	return partita.Exec(ctx, q.db, insertReadingStatement,
 		codec.Text.Encode(row.Sensor),
 		codec.Int.Encode(row.At),
-		codec.Text.EncodeNull(row.Unit),
+		codec.Text.EncodeChange(row.Unit),
 		codec.Double.EncodeNull(row.Value),
 	)
 }

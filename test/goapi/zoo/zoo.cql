@@ -56,6 +56,7 @@ CREATE QUERY posts_tagged AS SELECT id FROM posts WHERE tags CONTAINS ?;
 
 CREATE QUERY readings_of AS SELECT * FROM readings WHERE sensor = ?;
 CREATE QUERY readings_since AS SELECT * FROM readings WHERE sensor = ? AND at >= ?;
+CREATE QUERY latest_times AS SELECT at FROM readings WHERE sensor IN ? ORDER BY at DESC;
 CREATE QUERY reading_as_json AS SELECT JSON at, value FROM readings WHERE sensor = ? AND at = ?;
 CREATE QUERY set_unit AS UPDATE readings SET unit = ? WHERE sensor = ?;
 CREATE QUERY record_once AS INSERT INTO readings (sensor, at, value) VALUES (?, ?, ?) IF NOT EXISTS USING TTL ?;
