@@ -55,6 +55,11 @@ func TestDecisions(t *testing.T) {
 			"q: international_wholesale_purchase_order_by_buyer;"},
 		{"a name that is taken or illegal gives way", `CREATE TABLE e_by_id (k int PRIMARY KEY); CREATE ENTITY e (id int PRIMARY KEY, "größe" int);
 			CREATE QUERY "groß" AS SELECT * FROM e WHERE "größe" = ?;`, "source e_by_key ((id))"},
+		{"too many rows for hash buckets are cut by time", `CREATE ENTITY events (id uuid PRIMARY KEY, tenant text DISTINCT 100, at timestamp)
+			WITH rows_per_day = 1000000; CREATE QUERY q AS SELECT * FROM events WHERE tenant = ? LIMIT 100;`, "((tenant, at_day), at, id)"},
+		{"a busy count gets a narrow table", `CREATE ENTITY docs (id uuid PRIMARY KEY, owner int DISTINCT 1000, body text BYTES 5000) WITH rows = 500000;
+			CREATE QUERY bodies AS SELECT body FROM docs WHERE owner = ?;
+			CREATE QUERY total AS SELECT count(*) FROM docs WHERE owner = ?;`, "total: docs_for_total;"},
 		{"an entity with no query has a source", `CREATE ENTITY "Odd" (a int, b int, PRIMARY KEY (a, b));`, "source Odd_by_a_and_b ((a, b))"},
 		{"extreme figures stay finite", `CREATE ENTITY e (id int PRIMARY KEY, a int DISTINCT 1 LARGEST 1000000000000000000, b text BYTES 0)
 			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/1024"},
@@ -97,7 +102,7 @@ func TestAssumptionsAreThoseThatMatter(t *testing.T) {
 	for _, a := range r.Assumptions {
 		got = append(got, a.Subject+" "+a.Figure+" "+a.Value)
 	}
-	if want := []string{"e rows_per_day 0", "e.a LARGEST 2,646", "e.c BYTES 20", "q per_second 10", "q span 1d"}; !slices.Equal(got, want) {
+	if want := []string{"e rows_per_day 0", "e.a LARGEST 2,646", "e.c BYTES 20", "q per_second 100", "q span 1d"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

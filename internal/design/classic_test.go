@@ -136,4 +136,11 @@ func TestRUBiSRequestsPerTransaction(t *testing.T) {
 	if t.Logf("%.2f requests a transaction (proven best: %t)", got, r.Proven); got > 3.5 {
 		t.Error("want at most 3.5")
 	}
+	unbatched := r.Requests
+	for _, q := range r.Queries {
+		if q.Reading != nil {
+			unbatched += q.PerSecond.Value * (q.Reading.Partitions - q.Requests)
+		}
+	}
+	t.Logf("%.2f if each fetched row counts as a request", unbatched/transactionsPerSecond)
 }

@@ -56,9 +56,7 @@ func newWorkload(m *model.Model) *workload {
 		}
 		q := &query{selection: newSelection(declared), root: w.entity(declared.Select.Root)}
 		w.queries, q.root.queries = append(w.queries, q), append(q.root.queries, q)
-		if f, ok := declared.Select.Timeline(); ok {
-			q.root.timelines = appendNew(q.root.timelines, f)
-		}
+		q.findTimeline()
 	}
 	for _, e := range w.entities {
 		e.plainSource = e.shapes(layout.Table{Partition: layout.Values(model.Fields(e.Key)...)}, model.Pins{})[0]
@@ -69,6 +67,7 @@ func newWorkload(m *model.Model) *workload {
 	}
 	for i, q := range w.queries {
 		q.proposeSharedKeys()
+		q.proposeNarrowTwin()
 		descents[i] = q.proposeDescents()
 	}
 	for i, q := range w.queries {

@@ -200,6 +200,9 @@ func (s *shape) currentCost() float64 {
 		if !s.isSource() {
 			s.readCost += copyMargin * busiest
 		}
+		if s.buckets.hash == model.MaxHashBuckets && s.overflows() {
+			s.readCost *= overflowPenalty
+		}
 	}
 	return s.readCost + tableCharge + byteCharge*s.spread.total*s.width.written()
 }

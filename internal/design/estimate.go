@@ -154,16 +154,15 @@ func isStated(root *model.Entity, key []layout.Column) bool {
 	if room(root, valueFields(key)) <= 1 {
 		return true
 	}
-	sized := func(e *model.Entity) bool { return !e.Rows.Assumed || !e.RowsPerDay.Assumed }
 	for _, c := range key {
 		column := c.Field.Column
 		r, _ := column.Reference()
-		counted := sized(root) && (!column.Distinct.Assumed || r != nil && sized(r.Parent))
-		if !counted && (column.Largest.Assumed || !sized(root) && !c.Field.Path.IsRoot()) {
+		counted := root.IsSized() && (!column.Distinct.Assumed || r != nil && r.Parent.IsSized())
+		if !counted && (column.Largest.Assumed || !root.IsSized() && !c.Field.Path.IsRoot()) {
 			return false
 		}
 	}
-	return len(key) > 0 || sized(root)
+	return len(key) > 0 || root.IsSized()
 }
 
 // daysCovered returns the stretch of time over which a column of time is spread,

@@ -95,7 +95,7 @@ func (s *shape) endings() []string {
 	default:
 		return nil
 	}
-	if len(s.key.Clustering) > 0 {
+	if len(s.key.Clustering) > 0 && s.owner == nil {
 		endings = append(endings, endings[0]+"_sorted_by_"+s.word(s.key.Clustering[0]))
 	}
 	return endings

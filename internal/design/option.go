@@ -11,7 +11,8 @@ import (
 type query struct {
 	*selection
 	root    *entity
-	own     []*shape // the shapes made for it
+	imposed []layout.Column // an order that it does not ask for
+	own     []*shape        // the shapes made for it
 	options []*option
 	refused []*option // each with its objection
 	floor   float64   // the least that its reads can cost, a second
@@ -64,10 +65,33 @@ func (q *query) shapePins() model.Pins {
 	return pins
 }
 
+// findTimeline notes the field by which the query's table may be cut into time
+// buckets. A query that asks for no order is given one, by its entity's first
+// column of time, if its rows are too many for hash buckets.
+func (q *query) findTimeline() {
+	f, ok := q.Select.Timeline()
+	if t := termsOf(q.Select, isCopyable); !ok && len(t.sorted)+len(t.ranged) == 0 {
+		key := t.keys()[0]
+		key.Entity, key.Columns = q.root.Entity, layout.Values(q.Select.Outputs...)
+		times := filter(slices.Concat(q.root.Key, q.root.Columns), func(c *model.Column) bool {
+			return c.IsTime() && !slices.Contains(valueFields(key.Partition), model.Field{Column: c})
+		})
+		if ok = len(times) > 0 && spreadOver(&key, false).fit(widthOf(&key), 0).hash == model.MaxHashBuckets; ok {
+			f = model.Field{Column: times[0]}
+			q.imposed = layout.Values(f)
+		}
+	}
+	if ok {
+		q.root.timelines = appendNew(q.root.timelines, f)
+	}
+}
+
 // proposeKeys makes the shapes that suit the query alone: keyed by all that it
 // names and, to spare copying, by the root's columns only.
 func (q *query) proposeKeys() {
-	for _, key := range termsOf(q.Select, isCopyable).keys() {
+	all := termsOf(q.Select, isCopyable)
+	all.sorted = append(all.sorted, q.imposed...)
+	for _, key := range all.keys() {
 		q.own = appendNew(q.own, q.root.shapes(key, q.shapePins())...)
 	}
 	if local := termsOf(q.Select, isOwn); len(local.equal)+len(local.listed) > 0 {
@@ -85,6 +109,24 @@ func (q *query) proposeSharedKeys() {
 				q.root.coarseShapes(key, q.shapePins(), len(mine.key.Partition)-len(key.Partition))
 			}
 		}
+	}
+}
+
+// proposeNarrowTwin gives the query a copy to itself if another, with the same key,
+// reads rows more than twice as wide.
+func (q *query) proposeNarrowTwin() {
+	i := slices.IndexFunc(q.own, func(s *shape) bool { return !s.isSource() })
+	if i < 0 {
+		return
+	}
+	shared := q.own[i]
+	narrow := shared.holding(q.Select.Outputs).rowBytes()
+	if slices.ContainsFunc(q.root.queries, func(other *query) bool {
+		return slices.Contains(other.own, shared) && shared.holding(other.Select.Outputs).rowBytes() > 2*narrow
+	}) {
+		twin := *shared
+		twin.owner = q
+		q.root.candidates = append(q.root.candidates, &twin)
 	}
 }
 
@@ -123,7 +165,7 @@ func (q *query) admits(s *shape) bool {
 	if (pins.Period != "" || pins.Hash > 0) && (s.pins.Period != pins.Period || s.pins.Hash != pins.Hash) {
 		return false
 	}
-	return s.isSource() || s.pins.Layout == pins.Layout
+	return (s.isSource() || s.pins.Layout == pins.Layout) && (s.owner == nil || s.owner == q)
 }
 
 func (q *query) obeysLayoutPin(o *option) bool {

@@ -15,6 +15,7 @@ type shape struct {
 	key    layout.Table // its Role is Source or Copy
 	pins   model.Pins
 	entity *entity
+	owner  *query // if only that one may read it
 	spread spread
 	bare   width  // of the key and, for a source, the entity's own columns
 	moves  []bool // for each of the entity's changes, whether it moves the row

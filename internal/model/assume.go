@@ -22,7 +22,7 @@ const (
 	assumedSharers    = 100  // rows with any one value
 	assumedCategories = 10   // values of a column such as status
 	assumedSkew       = 10   // the commonest value's rows, over the mean
-	assumedReads      = 10   // per second
+	assumedReads      = 100  // per second
 	assumedWrites     = 1
 	assumedTextBytes  = 20
 	assumedElements   = 5 // in a collection
@@ -91,6 +91,12 @@ func (m *Model) assumeRows(e *Entity) {
 	rows := e.Kept(assumedAgeDays)
 	if rows == 0 {
 		rows = m.typicalRows(e)
+		if like, times := m.sizedRelative(e); like != nil && rows >= assumedRows && like.Basis()*times > rows {
+			rows = like.Basis() * times
+			if e.RowsPerDay.Assumed {
+				e.RowsPerDay.Value = like.RowsPerDay.Value * times
+			}
+		}
 	}
 	for _, c := range e.Columns {
 		rows = max(rows, c.Distinct.Value, c.Largest.Value)
@@ -145,6 +151,38 @@ func (m *Model) typicalRows(e *Entity) float64 {
 	}
 	return rows
 }
+
+// sizedRelative returns the entity with a stated size that suggests the most rows
+// for e, and how many for each of its own: a parent, a child, or a child's other
+// parent. It returns nil if there is none.
+func (m *Model) sizedRelative(e *Entity) (like *Entity, times float64) {
+	consider := func(other *Entity, n float64) {
+		if other != e && other.IsSized() && (like == nil || other.Basis()*n > like.Basis()*times) {
+			like, times = other, n
+		}
+	}
+	for _, child := range m.Entities {
+		for _, r := range child.References {
+			switch {
+			case child == e && !containsAll(r.Columns, e.Key):
+				consider(r.Parent, assumedChildren)
+			case r.Parent != e:
+			case !r.Columns[0].Distinct.Assumed:
+				return nil, 0
+			case child.IsSized():
+				consider(child, 1.0/assumedSharers)
+			default:
+				for _, other := range child.References {
+					consider(other.Parent, 1)
+				}
+			}
+		}
+	}
+	return like, times
+}
+
+// IsSized reports whether the model gives the entity's rows or its growth.
+func (e *Entity) IsSized() bool { return !e.Rows.Assumed || !e.RowsPerDay.Assumed }
 
 func (s *Select) listsWhole(e *Entity) bool {
 	return s.Root == e && len(s.Where) == 0 && s.Limit == nil && !s.Aggregates

@@ -190,7 +190,7 @@ func TestAssumedFigures(t *testing.T) {
 	for name, c := range map[string][2]Figure{
 		"a list is short":                 {m.Entity("regions").Rows, assumed(1000)},
 		"stated rows do not grow":         {users.RowsPerDay, assumed(0)},
-		"children outnumber parents":      {m.Entity("posts").Rows, assumed(10_000_000)},
+		"children outnumber parents":      {m.Entity("posts").Rows, assumed(50_000_000)},
 		"inserts and expiry give rows":    {m.Entity("clicks").Rows, assumed(864_000)},
 		"a reference has its parent's":    {users.Column("region").Distinct, assumed(1000)},
 		"and the size of its key":         {users.Column("region").Bytes, {Value: 2}},
