@@ -11,6 +11,7 @@ import (
 
 func TestCassandraAcceptsTheTables(t *testing.T) {
 	cassandra := harness.FindCassandra(t)
+	accepted := map[string]bool{} // several examples have some tables in common
 	forEach(t, func(t *testing.T, _ string, m *model.Model) {
 		keyspace := harness.NewKeyspaceName()
 		session := open(t, cassandra, keyspace)
@@ -18,7 +19,10 @@ func TestCassandraAcceptsTheTables(t *testing.T) {
 			play(t, session, plain.Text())
 		}
 		for _, table := range designOf(t, m).Layout.Tables {
-			play(t, session, table.CQL(keyspace))
+			if text := table.CQL(""); !accepted[text] {
+				play(t, session, table.CQL(keyspace))
+				accepted[text] = true
+			}
 		}
 	})
 }
