@@ -106,7 +106,7 @@ func (e *expressions) expression(t *types.Type, depth int) string {
 		}
 	case e.chance(4):
 		return "(" + t.String() + ") (" + of(t) + ")"
-	case e.chance(4):
+	case e.chance(3):
 		return pick(e.gen, "mask_null(", "mask_default(") + of(t) + ")"
 	case e.chance(2):
 		return "mask_replace(" + of(t) + ", " + e.leaf(t) + ")"
@@ -193,7 +193,7 @@ func (e *expressions) number(t *types.Type, of operands) string {
 		return "cast(" + of(numbers...) + " AS " + t.String() + ")"
 	case e.chance(10):
 		return "- " + of(t)
-	case e.chance(10):
+	case e.chance(12):
 		return pick(e.gen, "abs(", "round(") + of(t) + ")"
 	case t.Width() > 0 && e.chance(10): // on a large varint or decimal, exp would not end
 		return pick(e.gen, "exp(", "log(", "log10(") + e.leaf(t) + ")"

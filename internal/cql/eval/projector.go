@@ -60,11 +60,11 @@ func (p *Projector) compute(env *Env, row *Row) error {
 }
 
 func (p *Projector) asJSON() [][]byte {
-	text := p.text[:0]
+	p.text = p.text[:0]
 	for i, m := range p.sel.json {
-		text = m.typ.AppendJSON(append(text, m.prefix...), p.out[i])
+		p.text = m.typ.AppendJSON(append(p.text, m.prefix...), p.out[i])
 	}
-	p.text = append(text, '}')
+	p.text = append(p.text, '}')
 	p.out[0] = p.text
 	return p.out[:1]
 }

@@ -55,6 +55,7 @@ func NewOperation(scope *eval.Scope, t *schema.Table, a syntax.Assignment) (*Ope
 		if typ := op.Column.Type; typ.Kind == types.KindMap && a.Op == syntax.Add {
 			return nil, diag.Invalidf("Value for a map addition has to be a map, but was: '%s'", syntax.Format(a.Value)).At(a.Value).Hintf("%v", err)
 		} else if typ.Kind == types.KindMap && a.Op == syntax.Subtract {
+			//nolint:misspell // Cassandra's phrase
 			return nil, diag.Invalidf("Value for a map substraction has to be a set, but was: '%s'", syntax.Format(a.Value)).At(a.Value).Hintf("%v", err)
 		}
 		return nil, err

@@ -45,7 +45,7 @@ func (d Decimal) Log() (Decimal, error) {
 // Log10 returns the logarithm of d to base 10.
 func (d Decimal) Log10() (Decimal, error) {
 	if d.Sign() <= 0 {
-		return Decimal{}, errors.New("Log10 of number zero or less") //nolint:staticcheck // Cassandra's phrase
+		return Decimal{}, errors.New("Log10 of number zero or less")
 	}
 	return d.log(true)
 }

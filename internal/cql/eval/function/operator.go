@@ -16,6 +16,7 @@ var numberTypes = []*types.Type{
 	types.Varint, types.Bigint, types.Int, types.Smallint, types.Tinyint, types.Counter,
 }
 
+//nolint:misspell // Cassandra's spelling shows in the names of markers
 var operatorNames = map[byte]string{'+': "_add", '-': "_substract", '*': "_multiply", '/': "_divide", '%': "_modulo"}
 
 // OperatorName returns the name of the function behind one of + - * / %.
