@@ -49,10 +49,12 @@ func expressionRound(g *gen, size int) {
 
 func newExpressions(g *gen) *expressions {
 	e := &expressions{gen: g}
-	// Months are left alone before 1582, where Cassandra's calendar is Julian.
+	// Months are left alone before 1582, where Cassandra's calendar is Julian,
+	// and no uuid could be taken for a timeuuid.
 	for t, texts := range map[*types.Type]string{
 		types.Date:      "1970-01-01|1969-12-31|2024-02-29|2023-01-31",
 		types.Timestamp: "0|-1|2024-02-29 12:00:00.5|2023-03-31 23:59:59|1900-01-01",
+		types.UUID:      "00000000-0000-4000-8000-000000000000|80000000-0000-4000-8000-000000000000",
 		types.TimeUUID:  "a747c001-2c29-11ea-8080-808080808080|00000000-0001-11e0-8000-000000000000",
 	} {
 		for text := range strings.SplitSeq(texts, "|") {

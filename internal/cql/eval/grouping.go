@@ -7,14 +7,12 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
-	"github.com/partita-db/partita/internal/cql/types"
 )
 
 // Grouping is a function in GROUP BY. It must keep the order of its clustering
 // column, so that the rows of a group lie together.
 type Grouping struct {
 	Column *schema.Column
-	Type   *types.Type // of its result
 
 	node   node
 	checks []node
@@ -30,7 +28,7 @@ func (s *Scope) Grouping(t *schema.Table, x syntax.Expr) (*Grouping, error) {
 	if err := c.checkGrouping(compiled.node); err != nil {
 		return nil, diag.Locate(err, x)
 	}
-	return &Grouping{Column: c.reads[0], Type: compiled.typ, node: compiled.node, checks: c.checks}, nil
+	return &Grouping{Column: c.reads[0], node: compiled.node, checks: c.checks}, nil
 }
 
 func (c *selectorCompiler) checkGrouping(n node) error {

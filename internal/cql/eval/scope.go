@@ -119,9 +119,8 @@ func valueType(collection *types.Type) *types.Type {
 
 // TermList is the right side of IN.
 type TermList struct {
-	Terms []Term // nil for IN ?
-
-	list    *marker
+	terms   []Term
+	list    *marker // of IN ?
 	element schema.ColumnSpec
 }
 
@@ -136,10 +135,10 @@ func (s *Scope) TermList(r syntax.Relation, element schema.ColumnSpec) (*TermLis
 		l.list = s.marker(m, derive(element, name, types.ListOf(element.Type.Freeze())))
 		return l, nil
 	}
-	l.Terms = make([]Term, len(r.List))
+	l.terms = make([]Term, len(r.List))
 	for i, x := range r.List {
 		var err error
-		if l.Terms[i], err = s.Term(x, element); err != nil {
+		if l.terms[i], err = s.Term(x, element); err != nil {
 			return nil, err
 		}
 	}
@@ -152,7 +151,7 @@ func (l *TermList) Eval(env *Env, dst [][]byte) (values [][]byte, unset bool, er
 	if l.list != nil {
 		return l.split(env, dst)
 	}
-	for _, t := range l.Terms {
+	for _, t := range l.terms {
 		v, err := t.Eval(env)
 		if err != nil {
 			return nil, false, err
