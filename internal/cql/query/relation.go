@@ -19,12 +19,14 @@ type relations struct {
 func (b relations) restriction(rel syntax.Relation) (*restriction, error) {
 	switch rel.Op {
 	case syntax.NotEq:
-		return nil, diag.Invalidf("Unsupported \"!=\" relation: WHERE can select only one value, a list or a range").At(rel)
+		return nil, diag.Invalidf(`Unsupported "!=" relation: %s != %s`, syntax.Format(rel.Left), syntax.Format(rel.Right)).
+			At(rel).Hintf("WHERE can select only one value, a list or a range.")
 	case syntax.IsNotNull:
 		return nil, diag.Invalidf("Unsupported restriction: %s IS NOT NULL", syntax.Format(rel.Left)).At(rel)
 	case syntax.Like:
-		return nil, diag.Invalidf("LIKE restriction is only supported on properly indexed columns, and that takes a SASI index, which is not supported").
-			At(rel).Hintf("For a prefix, use a range on a clustering column.")
+		return nil, diag.Invalidf("LIKE restriction is only supported on properly indexed columns. %s LIKE %s is not valid",
+			syntax.Format(rel.Left), syntax.Format(rel.Right)).
+			At(rel).Hintf("It takes a SASI index, which is not supported. For a prefix, use a range on a clustering column.")
 	}
 	r := &restriction{Span: rel.Span}
 	var err error
