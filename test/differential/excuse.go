@@ -38,6 +38,9 @@ var excuses = []excuse{
 	{"Cassandra takes a constant that is no value of the type", func(o outcome) bool {
 		return has(o.step, looseConstant) && o.got.Err != nil
 	}},
+	{"Cassandra blanks values when two selected parts of a collection overlap", func(o outcome) bool {
+		return has(o.step, twoParts) && o.bothAnswer()
+	}},
 	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {
 		return strings.Contains(o.step.CQL, "GROUP BY") && sameRows(o.want, o.got)

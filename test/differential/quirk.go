@@ -18,6 +18,7 @@ const (
 	unlikeMapEntry  trait = "# A condition tests an entry of a map whose keys and values differ in type."
 	looseConstant   trait = "# A constant stands where Cassandra does not check its type."
 	unsetField      trait = "# A user type that is not frozen has an unset field."
+	twoParts        trait = "# Two selectors take parts of one collection."
 	unreadListWrite trait = "# A conditional write changes a list in a row that no condition reads."
 )
 

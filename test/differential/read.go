@@ -3,6 +3,7 @@ package differential
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/partita-db/partita/internal/cql/types"
 )
@@ -78,6 +79,12 @@ func (t *table) selectors(grouped bool) string {
 		return "*"
 	}
 	selectors := times(1+t.IntN(3), t.selector)
+	for i, selector := range selectors {
+		name, _, part := strings.Cut(selector, "[")
+		if part && slices.ContainsFunc(selectors[:i], func(s string) bool { return strings.HasPrefix(s, name+"[") }) {
+			t.note(twoParts)
+		}
+	}
 	if t.chance(50) {
 		selectors = append(selectors, names(t.key()))
 	}
