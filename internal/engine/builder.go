@@ -185,18 +185,21 @@ func (w *writer) addAfterRead(at place, op *query.Operation, key, value []byte) 
 }
 
 // liveCells returns a column's cells as stored, and as changed so far by the
-// statement, though not by others in its batch.
+// statement, though not by others in its batch. As in Cassandra, stored
+// tombstones do not hide the statement's own cells from it.
 func (w *writer) liveCells(at place, slot storage.Slot) ([]storage.Cell, error) {
+	live := func(row []byte) (found []storage.Cell) {
+		var cells storage.Cells
+		for cells.Reset(row); cells.Next(); {
+			if cells.Slot == slot && cells.LiveAt(w.now) {
+				found = append(found, cells.Cell)
+			}
+		}
+		return found
+	}
 	row, err := w.stored(at)
 	if err == nil {
-		row, err = storage.Merge(nil, row, storage.AppendRow(nil, w.builder.cells))
+		row, err = storage.Merge(nil, storage.AppendRow(nil, live(row)), storage.AppendRow(nil, w.builder.cells))
 	}
-	var live []storage.Cell
-	var cells storage.Cells
-	for cells.Reset(row); cells.Next(); {
-		if cells.Slot == slot && cells.LiveAt(w.now) {
-			live = append(live, cells.Cell)
-		}
-	}
-	return live, err
+	return live(row), err
 }

@@ -59,7 +59,7 @@ func NewSelect(scope *eval.Scope, t *schema.Table, stmt *syntax.Select) (*Select
 	}
 	s.StaticRows = len(s.Where.clustering) == 0 && !slices.ContainsFunc(s.Where.other, onRegular) && s.Nearest == nil
 	s.collectReads()
-	s.Where.fetchesStatics = t.HasStatics() && (hasKind(s.Reads, schema.Static) || !hasKind(s.Reads, schema.Regular))
+	s.Where.fetchesStatics = t.HasStatics() && (hasKind(s.Reads, schema.Static) || s.Where.exact && !hasKind(s.Reads, schema.Regular))
 	return s, nil
 }
 

@@ -69,7 +69,7 @@ func (w *Where) Bind(env *eval.Env, t *Target) error {
 		return err
 	}
 	if w.scans {
-		if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 {
+		if err := w.bindSlices(env, t); err != nil || len(t.Slices) == 0 && !w.fetchesStatics {
 			return err
 		}
 		t.Idle = false
