@@ -43,7 +43,7 @@ func (s *shape) names() []string {
 	}
 	for _, u := range s.uses {
 		name := u.option.query.Name
-		if !strings.Contains(name, singular(entity)) {
+		if !strings.Contains(name, layout.Singular(entity)) {
 			name = entity + "_for_" + name
 		}
 		readers = append(readers, name)
@@ -107,7 +107,7 @@ func (s *shape) word(c layout.Column) string {
 	column := c.Field.Column
 	name := column.Name
 	if c.Kind != layout.Value {
-		return singular(name)
+		return layout.Singular(name)
 	}
 	if r, _ := column.Reference(); r != nil && len(r.Columns) == 1 {
 		name = strings.TrimSuffix(name, "_"+r.Parent.Key[0].Name)
@@ -127,15 +127,5 @@ func role(r *model.Reference) string {
 	if name, ok := strings.CutSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name); ok && len(r.Columns) == 1 {
 		return name
 	}
-	return singular(r.Parent.Name)
-}
-
-func singular(name string) string {
-	if stem, ok := strings.CutSuffix(name, "ies"); ok {
-		return stem + "y"
-	}
-	if strings.HasSuffix(name, "ss") || strings.HasSuffix(name, "ses") {
-		return name
-	}
-	return strings.TrimSuffix(name, "s")
+	return layout.Singular(r.Parent.Name)
 }

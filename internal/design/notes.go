@@ -1,6 +1,7 @@
 package design
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -102,17 +103,22 @@ func (f *finisher) warn() {
 	for _, q := range f.Queries {
 		if w := q.Writing; w != nil && w.LargestFanOut > largeFanOut {
 			f.warnf(q, "one call of %s may rewrite %s rows that copy what it changes", q.Name, prose.Number(w.LargestFanOut)).
-				Hintf("It will be slow. If that matters, pin the queries that join %s with layout = 'lookup'.", w.Entity.Name)
+				advise("It will be slow. If that matters, pin the queries that join %s with layout = 'lookup'.", w.Entity.Name)
 		}
 	}
 	slices.SortStableFunc(f.Warnings, func(a, b *diag.Error) int { return a.Span.Start - b.Span.Start })
 }
 
-func (f *finisher) warnf(at diag.Node, format string, args ...any) *diag.Error {
+func (f *finisher) warnf(at diag.Node, format string, args ...any) warning {
 	e := diag.Invalidf(format, args...).At(at)
 	f.Warnings = append(f.Warnings, e)
-	return e
+	return warning{e}
 }
+
+// warning is one that is already in the result.
+type warning struct{ err *diag.Error }
+
+func (w warning) advise(format string, args ...any) { w.err.Hint = fmt.Sprintf(format, args...) }
 
 // warnFigures notes stated figures that cannot all be true.
 func (f *finisher) warnFigures(c *model.Column) {
@@ -123,10 +129,10 @@ func (f *finisher) warnFigures(c *model.Column) {
 	}
 	if c.Largest.Value > rows {
 		f.warnf(c, "the LARGEST of %s is more than the %s of %s", c.Name, prose.Count(rows, "row"), c.Entity.Name).
-			Hintf("Both describe today's data, and the design takes rows to be right. Correct one of them.")
+			advise("Both describe today's data, and the design takes rows to be right. Correct one of them.")
 	} else if mean := rows / c.Distinct.Value; stated(c.Distinct) && c.NotNull && c.Largest.Value < mean*0.99 {
 		f.warnf(c, "the LARGEST of %s is less than the mean, %s", c.Name, prose.Count(mean, "row")).
-			Hintf("The design takes the mean for the largest. Correct LARGEST, DISTINCT or rows.")
+			advise("The design takes the mean for the largest. Correct LARGEST, DISTINCT or rows.")
 	}
 }
 
@@ -138,11 +144,11 @@ func (f *finisher) warnOversize(t *Table) {
 	e := f.warnf(at, "the largest partition of %s will hold %s, which is past the limits", t.Name, describeSize(t.Largest))
 	switch {
 	case t.Largest.Rows <= 1:
-		e.Hintf("One row is too large. Keep its large values elsewhere, or cut them into rows of another entity.")
+		e.advise("One row is too large. Keep its large values elsewhere, or cut them into rows of another entity.")
 	case t.Role != layout.Support && f.shapeOf(t.Table).isPinned():
-		e.Hintf("Its buckets are pinned. Remove the pin, and Partita chooses enough.")
+		e.advise("Its buckets are pinned. Remove the pin, and Partita chooses enough.")
 	default:
-		e.Hintf("Buckets cannot cut it far enough. Restrict the query by one more column, or let rows expire.")
+		e.advise("Buckets cannot cut it far enough. Restrict the query by one more column, or let rows expire.")
 	}
 }
 
@@ -151,21 +157,21 @@ func (f *finisher) warnRead(q *query) {
 	e := f.effortOf(q)
 	if !q.obeysLayoutPin(q.chosen) {
 		f.warnf(q, "%s is not answered as its layout pin asks", q.Name).
-			Hintf("A key alone answers it, so there is nothing to look up. Remove the pin.")
+			advise("A key alone answers it, so there is nothing to look up. Remove the pin.")
 	}
 	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows && q.root.rows*q.PerSecond.Value > busyScan {
 		f.warnf(q, "%s reads all %s rows of %s", q.Name, prose.Number(q.root.rows), q.root.Name).
-			Hintf("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
+			advise("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
 	}
 	if e.worstRows <= smallRows {
 		return
 	}
 	if plan.Sort {
 		f.warnf(q, "%s may sort %s rows in memory for each page", q.Name, prose.Number(e.worstRows)).
-			Hintf("No key can give its order. Store the column that it sorts by in %s itself.", q.root.Name)
+			advise("No key can give its order. Store the column that it sorts by in %s itself.", q.root.Name)
 	} else if len(plan.Filters) > 0 {
 		filtered := q.Select.Where[plan.Filters[0]]
 		f.warnf(filtered, "%s may read %s rows to filter them by %s", q.Name, prose.Number(e.worstRows), filtered.Field.Column.Name).
-			Hintf("A key serves one CONTAINS, and one range or order. Sort by the column of the range, or add an equality.")
+			advise("A key serves one CONTAINS, and one range or order. Sort by the column of the range, or add an equality.")
 	}
 }

@@ -50,7 +50,8 @@ func (q *query) objectToRows(o *option, e effort) string {
 	if descends {
 		unavoidable = slices.ContainsFunc(q.Select.Where, func(p model.Predicate) bool { return !isCopyable(p.Field) })
 	}
-	work, rows := "", e.worstRows
+	var work string
+	rows := e.worstRows
 	switch {
 	case o.plan.Sort:
 		work = "sort %s rows in memory for each page"

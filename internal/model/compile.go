@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -69,11 +70,16 @@ type compiler struct {
 type problems struct{ errs []*diag.Error }
 
 // refuse records a mistake, to which the caller may add a hint.
-func (p *problems) refuse(at diag.Node, format string, args ...any) *diag.Error {
+func (p *problems) refuse(at diag.Node, format string, args ...any) mistake {
 	e := diag.Invalidf(format, args...).At(at)
 	p.errs = append(p.errs, e)
-	return e
+	return mistake{e}
 }
+
+// mistake is an error that is already recorded.
+type mistake struct{ err *diag.Error }
+
+func (m mistake) advise(format string, args ...any) { m.err.Hint = fmt.Sprintf(format, args...) }
 
 // accept reports whether err is nil, and otherwise records it.
 func (p *problems) accept(err error, at diag.Node) bool {
@@ -100,17 +106,17 @@ func (p *problems) first() error {
 }
 
 // suggest advises the nearest of the known names, or else lists them.
-func suggest(e *diag.Error, name, kind string, known []string) {
+func suggest(e mistake, name, kind string, known []string) {
 	const listed = 20
 	switch near := diag.Suggest(name, known); {
 	case near != "":
-		e.Hintf("Did you mean %s?", syntax.QuoteName(near))
+		e.advise("Did you mean %s?", syntax.QuoteName(near))
 	case len(known) == 0:
-		e.Hintf("There are no %s.", kind)
+		e.advise("There are no %s.", kind)
 	case len(known) > listed:
-		e.Hintf("The %s include %s.", kind, strings.Join(known[:listed], ", "))
+		e.advise("The %s include %s.", kind, strings.Join(known[:listed], ", "))
 	default:
-		e.Hintf("The %s are %s.", kind, strings.Join(known, ", "))
+		e.advise("The %s are %s.", kind, strings.Join(known, ", "))
 	}
 }
 
@@ -121,7 +127,7 @@ func (c *compiler) declareKeyspace(statements []*syntax.Parsed) {
 		case !ok:
 		case c.KeyspaceDeclared:
 			c.refuse(s.Name, "a model has one keyspace, and this one already has %s", c.Keyspace).
-				Hintf("Move keyspace %s to a model file of its own.", s.Name.Name)
+				advise("Move keyspace %s to a model file of its own.", s.Name.Name)
 		default:
 			c.Keyspace, c.KeyspaceDeclared = s.Name.Name, true
 			if !c.apply(p) {
@@ -181,10 +187,10 @@ func (c *compiler) declarePlain(p *syntax.Parsed) {
 		c.accept(s.Err(), s)
 	case *syntax.Select, *syntax.Insert, *syntax.Update, *syntax.Delete:
 		c.refuse(s, "a model declares statements, and does not run them").
-			Hintf("Give this one a name: CREATE QUERY name AS ...")
+			advise("Give this one a name: CREATE QUERY name AS ...")
 	default:
 		c.refuse(s, "this statement has no place in a model").
-			Hintf("A model holds CREATE ENTITY, QUERY, KEYSPACE, TYPE, TABLE and INDEX. To change something, edit its CREATE.")
+			advise("A model holds CREATE ENTITY, QUERY, KEYSPACE, TYPE, TABLE and INDEX. To change something, edit its CREATE.")
 	}
 }
 
@@ -195,7 +201,7 @@ func (c *compiler) declareIndex(p *syntax.Parsed, s *syntax.CreateIndex) {
 		c.apply(p)
 	case c.spells("entity", s.Table.Name):
 		c.refuse(s.Table, "%s is an entity, which takes no index", s.Table.Name).
-			Hintf("Declare the SELECT with CREATE QUERY, and Partita designs a table for it.")
+			advise("Declare the SELECT with CREATE QUERY, and Partita designs a table for it.")
 	case !c.spells("table", s.Table.Name) || len(c.errs) == 0:
 		c.apply(p)
 	}
@@ -234,9 +240,9 @@ func (m *Model) inKeyspace(p *problems, name syntax.QualifiedName) bool {
 	}
 	e := p.refuse(name, "keyspace %s is not this model's, which is %s", name.Keyspace, m.Keyspace)
 	if m.KeyspaceDeclared {
-		e.Hintf("A model has one keyspace; leave its name out.")
+		e.advise("A model has one keyspace; leave its name out.")
 	} else {
-		e.Hintf("Without a CREATE KEYSPACE, the keyspace is named after the file. Add one, or leave the name out.")
+		e.advise("Without a CREATE KEYSPACE, the keyspace is named after the file. Add one, or leave the name out.")
 	}
 	return false
 }
@@ -251,7 +257,7 @@ func (m *Model) resolveEntity(p *problems, name syntax.QualifiedName) *Entity {
 	}
 	if m.plainTable(name.Name) != nil {
 		p.refuse(name, "%s is a plain table, and only entities take part in references and joins", name.Name).
-			Hintf("Declare it with CREATE ENTITY.")
+			advise("Declare it with CREATE ENTITY.")
 		return nil
 	}
 	var known []string

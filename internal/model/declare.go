@@ -11,7 +11,7 @@ import (
 func (c *compiler) declareQuery(d *syntax.CreateQuery) {
 	q := &Query{Span: d.Span, Name: d.Name.Name, Parsed: d.Body, PerSecond: unstated, Width: unstated}
 	if c.Query(q.Name) != nil {
-		c.refuse(d.Name, "query %s is declared twice", q.Name).Hintf("Every query needs a name of its own.")
+		c.refuse(d.Name, "query %s is declared twice", q.Name).advise("Every query needs a name of its own.")
 	}
 	c.Queries = append(c.Queries, q)
 

@@ -30,7 +30,7 @@ func (c *compiler) declareEntity(d *syntax.CreateEntity) *Entity {
 	before := len(c.errs)
 	c.inKeyspace(&c.problems, d.Name)
 	if c.Entity(e.Name) != nil || c.plainTable(e.Name) != nil {
-		c.refuse(d.Name, "%s is declared twice", e.Name).Hintf("Every entity and table needs a name of its own.")
+		c.refuse(d.Name, "%s is declared twice", e.Name).advise("Every entity and table needs a name of its own.")
 	}
 	for _, column := range d.Columns {
 		c.declareColumn(e, column)
@@ -54,7 +54,7 @@ func (c *compiler) declareEntity(d *syntax.CreateEntity) *Entity {
 
 func (c *compiler) declareColumn(e *Entity, d syntax.EntityColumn) {
 	if e.Column(d.Name.Name) != nil {
-		c.refuse(d.Name, "column %s is declared twice in %s", d.Name.Name, e.Name).Hintf("Remove or rename one.")
+		c.refuse(d.Name, "column %s is declared twice in %s", d.Name.Name, e.Name).advise("Remove or rename one.")
 		return
 	}
 	column := &Column{
@@ -68,7 +68,7 @@ func (c *compiler) declareColumn(e *Entity, d syntax.EntityColumn) {
 	case !c.accept(err, d.Type):
 	case t.Kind == types.KindCounter:
 		c.refuse(d.Type, "an entity cannot have a counter, because a counter cannot be copied").
-			Hintf("Use bigint DEFAULT 0: on an entity, %s = %[1]s + ? is atomic.", syntax.QuoteName(column.Name))
+			advise("Use bigint DEFAULT 0: on an entity, %s = %[1]s + ? is atomic.", syntax.QuoteName(column.Name))
 	default:
 		column.Type = t
 	}
@@ -77,12 +77,12 @@ func (c *compiler) declareColumn(e *Entity, d syntax.EntityColumn) {
 func (c *compiler) declareKey(e *Entity, d *syntax.CreateEntity) {
 	if len(d.Keys) == 0 {
 		c.refuse(d.Name, "entity %s has no PRIMARY KEY", e.Name).
-			Hintf("Mark the columns that identify a row, or add one: id uuid PRIMARY KEY DEFAULT uuid()")
+			advise("Mark the columns that identify a row, or add one: id uuid PRIMARY KEY DEFAULT uuid()")
 		return
 	}
 	for _, extra := range d.Keys[1:] {
 		c.refuse(extra, "entity %s has more than one PRIMARY KEY", e.Name).
-			Hintf("Write a key of several columns as PRIMARY KEY (a, b), and a second key as UNIQUE.")
+			advise("Write a key of several columns as PRIMARY KEY (a, b), and a second key as UNIQUE.")
 	}
 	e.Key = c.keyColumns(e, slices.Concat(d.Keys[0].Partition, d.Keys[0].Clustering), "PRIMARY KEY")
 	for _, column := range e.Key {
@@ -97,7 +97,7 @@ func (c *compiler) keyColumns(e *Entity, list []syntax.Ident, rule string) []*Co
 		switch column := e.resolveColumn(&c.problems, name); {
 		case column == nil, column.Type == nil:
 		case slices.Contains(columns, column):
-			c.refuse(name, "%s names %s twice", rule, name.Name).Hintf("Name each column once.")
+			c.refuse(name, "%s names %s twice", rule, name.Name).advise("Name each column once.")
 		case c.keyable(column, name, "be part of a "+rule):
 			columns = append(columns, column)
 		}
@@ -114,12 +114,12 @@ func (p *problems) keyable(c *Column, at diag.Node, purpose string) bool {
 	switch {
 	case c.Type.ContainsDuration():
 		p.refuse(at, "%s cannot %s, because durations have no order", c.Name, purpose).
-			Hintf("Store it as a number of seconds instead.")
+			advise("Store it as a number of seconds instead.")
 	case c.Type.IsMultiCell():
 		e := p.refuse(at, "%s cannot %s, because its type is not frozen", c.Name, purpose)
-		e.Hintf("Declare it as %s.", c.Type.Freeze())
+		e.advise("Declare it as %s.", c.Type.Freeze())
 		if c.Type.IsCollection() {
-			e.Hint += " To find rows by one element, use CONTAINS."
+			e.err.Hint += " To find rows by one element, use CONTAINS."
 		}
 	default:
 		return true
@@ -150,7 +150,7 @@ func (c *compiler) columnDefault(column *Column, x syntax.Expr) {
 	constant := true
 	syntax.Walk(x, func(part syntax.Expr) bool {
 		if _, ok := part.(*syntax.Marker); ok {
-			c.refuse(part, "a DEFAULT cannot have a marker").Hintf("Use a constant, or a function such as uuid() or now().")
+			c.refuse(part, "a DEFAULT cannot have a marker").advise("Use a constant, or a function such as uuid() or now().")
 			constant = false
 		}
 		return constant
@@ -210,7 +210,7 @@ func (c *compiler) declareReference(child *Entity, d syntax.Reference) {
 	}
 	if len(columns) != len(parent.Key) {
 		c.refuse(d, "(%s) cannot refer to %s, whose key is (%s)", nameList(columns), parent.Name, nameList(parent.Key)).
-			Hintf("Give one column for each of the key's: FOREIGN KEY (...) REFERENCES %s", syntax.QuoteName(parent.Name))
+			advise("Give one column for each of the key's: FOREIGN KEY (...) REFERENCES %s", syntax.QuoteName(parent.Name))
 		return
 	}
 	if d.ParentColumns != nil {
@@ -221,7 +221,7 @@ func (c *compiler) declareReference(child *Entity, d syntax.Reference) {
 	for i, column := range columns {
 		if key := parent.Key[i]; !column.Type.Equal(key.Type) {
 			c.refuse(d, "%s is %s, but refers to %s, which is %s", column.Name, column.Type, key, key.Type).
-				Hintf("Declare %s as %s.", column.Name, key.Type)
+				advise("Declare %s as %s.", column.Name, key.Type)
 		}
 	}
 	if !slices.ContainsFunc(child.References, func(r *Reference) bool {
@@ -241,7 +241,7 @@ func (c *compiler) inKeyOrder(columns []*Column, parent *Entity, d syntax.Refere
 		at := slices.IndexFunc(d.ParentColumns, func(name syntax.Ident) bool { return name.Name == key.Name })
 		if at < 0 || len(d.ParentColumns) != len(columns) {
 			c.refuse(d, "a reference to %s must be to its key, (%s)", parent.Name, nameList(parent.Key)).
-				Hintf("Store the key here, and reach the other columns by a JOIN.")
+				advise("Store the key here, and reach the other columns by a JOIN.")
 			return nil
 		}
 		ordered[i] = columns[at]

@@ -42,7 +42,7 @@ const maxJoins = 32
 // compileFrom returns nil if the clause is wrong.
 func (m *Model) compileFrom(p *problems, sel *syntax.Select) *from {
 	if len(sel.Joins) > maxJoins {
-		p.refuse(sel.Joins[maxJoins], "a query can have at most %d joins", maxJoins).Hintf("Split it in two.")
+		p.refuse(sel.Joins[maxJoins], "a query can have at most %d joins", maxJoins).advise("Split it in two.")
 		return nil
 	}
 	f := &from{problems: p}
@@ -70,7 +70,7 @@ func (f *from) add(e *Entity, name syntax.QualifiedName, alias syntax.Ident) {
 	}
 	if f.table(j.name) != nil {
 		f.refuse(name, "%s stands for two entities in this query", j.name).
-			Hintf("Give each an alias of its own, as in JOIN %s other ON ...", syntax.QuoteName(name.Name))
+			advise("Give each an alias of its own, as in JOIN %s other ON ...", syntax.QuoteName(name.Name))
 	}
 	f.tables = append(f.tables, j)
 }
@@ -122,16 +122,16 @@ func (f *from) link(added *joined, earlier []*joined, j syntax.Join) {
 	}
 	e := f.refuse(j, "this join does not follow a reference")
 	if len(offered) > 0 {
-		e.Hintf("Join %s ON %s.", added.name, strings.Join(offered, ", or ON "))
+		e.advise("Join %s ON %s.", added.name, strings.Join(offered, ", or ON "))
 	} else {
-		e.Hintf("A join matches a column declared with REFERENCES, or a FOREIGN KEY, to the key of the entity that it names.")
+		e.advise("A join matches a column declared with REFERENCES, or a FOREIGN KEY, to the key of the entity that it names.")
 	}
 }
 
 func (f *from) adopt(child, parent *joined, r *Reference, j syntax.Join) {
 	if parent.child != nil {
 		f.refuse(j, "%s and %s both refer to %s, so this join pairs many rows with many", parent.child.name, child.name, parent.name).
-			Hintf("Every entity in a join must be reached by references from one of them. " +
+			advise("Every entity in a join must be reached by references from one of them. " +
 				"Ask in two queries, or declare an entity for the pairs, which refers to both.")
 		return
 	}
@@ -144,7 +144,7 @@ func (f *from) onPairs(j syntax.Join, visible []*joined) [][2]named {
 	var pairs [][2]named
 	for _, r := range j.On {
 		if !scope.isColumn(r.Left) || !scope.isColumn(r.Right) {
-			f.refuse(r, "ON compares whole columns").Hintf("Match a column declared with REFERENCES to its parent's key.")
+			f.refuse(r, "ON compares whole columns").advise("Match a column declared with REFERENCES to its parent's key.")
 			continue
 		}
 		left, ok1 := scope.resolve(r.Left)
@@ -225,7 +225,7 @@ func (f *from) resolve(x syntax.Expr) (named, bool) {
 	for _, other := range found[1:] {
 		if other.field() != found[0].field() || other.table.path() == found[0].table.path() {
 			f.refuse(name, "%s could be a column of %s or of %s", name.Name, found[0].table.name, other.table.name).
-				Hintf("Say which, as in %s.%s.", syntax.QuoteName(other.table.name), syntax.QuoteName(name.Name))
+				advise("Say which, as in %s.%s.", syntax.QuoteName(other.table.name), syntax.QuoteName(name.Name))
 			return named{}, false
 		}
 	}

@@ -40,7 +40,7 @@ func (p *problems) figure(name string, x syntax.Expr, least float64) Figure {
 	v, err := strconv.ParseFloat(word(x), 64)
 	if err != nil || math.IsNaN(v) || v < least || v > maxFigure {
 		p.refuse(x, "%s must be a number from %g to 1e18", name, least).
-			Hintf("Write it in plain digits. A rough figure will do, or leave it out and Partita assumes one.")
+			advise("Write it in plain digits. A rough figure will do, or leave it out and Partita assumes one.")
 		return unstated
 	}
 	return Figure{Value: v}
@@ -56,10 +56,10 @@ func (c *compiler) entityOptions(e *Entity, options []syntax.Property) {
 		case "append_only":
 			e.AppendOnly = word(o.Value) == "true"
 			if !e.AppendOnly && word(o.Value) != "false" {
-				c.refuse(o.Value, "append_only must be true or false").Hintf("With true, the entity refuses UPDATE.")
+				c.refuse(o.Value, "append_only must be true or false").advise("With true, the entity refuses UPDATE.")
 			}
 		case "id":
-			c.refuse(o.Name, "an entity cannot have a table id").Hintf("It may become several tables, each with its own.")
+			c.refuse(o.Name, "an entity cannot have a table id").advise("It may become several tables, each with its own.")
 		default:
 			e.Options = append(e.Options, o)
 		}
@@ -76,7 +76,7 @@ func adviseEntityOption(e *diag.Error, o syntax.Property) *diag.Error {
 		return e.Hintf("%s is an option of CREATE QUERY.", o.Name.Name)
 	}
 	if e.Code == diag.Syntax && e.Hint == "" { // as Cassandra refuses an option that it does not know
-		e.Hintf("An entity takes %s and Cassandra's table options.", strings.Join(entityOptionNames, ", "))
+		return e.Hintf("An entity takes %s and Cassandra's table options.", strings.Join(entityOptionNames, ", "))
 	}
 	return e
 }
@@ -102,7 +102,7 @@ func (c *compiler) queryOptions(q *Query, options []syntax.Property) {
 		case name == "per_second":
 			q.PerSecond = c.figure(name, o.Value, 0)
 		case q.Write != nil || q.Plain != nil:
-			c.refuse(o.Name, "%s applies only to a SELECT on entities", name).Hintf("Remove it.")
+			c.refuse(o.Name, "%s applies only to a SELECT on entities", name).advise("Remove it.")
 		case name == "span":
 			c.spanOption(q, o)
 		case name == "layout":
@@ -121,14 +121,14 @@ func (c *compiler) spanOption(q *Query, o syntax.Property) {
 	switch {
 	case !ok:
 		c.refuse(o.Name, "span is the usual width of a range, and this query has none").
-			Hintf("Remove it, or compare a column with < or >.")
+			advise("Remove it, or compare a column with < or >.")
 	case !field.Column.IsTime():
 		q.Width = c.figure("the span of "+field.Column.Name, o.Value, 0)
 	default:
 		width := durationSeconds(o.Value)
 		if width <= 0 {
 			c.refuse(o.Value, "the span of %s must be a length of time", field.Column.Name).
-				Hintf("Write it with a unit, such as span = 90m, 7d or 3mo.")
+				advise("Write it with a unit, such as span = 90m, 7d or 3mo.")
 			return
 		}
 		q.Width = Figure{Value: width}
@@ -153,11 +153,11 @@ func (c *compiler) layoutPin(q *Query, o syntax.Property) {
 	q.Pins.Layout = LayoutPin(word(o.Value))
 	if q.Pins.Layout != PinCopy && q.Pins.Layout != PinLookup {
 		c.refuse(o.Value, "layout must be 'copy' or 'lookup'").
-			Hintf("A copy holds every column that the query reads; a lookup holds keys and fetches the rest.")
+			advise("A copy holds every column that the query reads; a lookup holds keys and fetches the rest.")
 	}
 	if q.Pins.Layout == PinCopy && q.Select != nil && slices.ContainsFunc(q.Select.Joins, Path.Cyclic) {
 		c.refuse(o.Value, "this join closes a cycle of references, so it cannot be copied").
-			Hintf("Each change could set off another without end. Remove the pin, and the join is looked up.")
+			advise("Each change could set off another without end. Remove the pin, and the join is looked up.")
 	}
 }
 
@@ -169,7 +169,7 @@ func (c *compiler) bucketPin(q *Query, o syntax.Property) {
 	q.Pins.Period = Period(word(o.Value))
 	if !slices.Contains(Periods, q.Pins.Period) {
 		c.refuse(o.Value, "bucket must be 'hour', 'day', 'week', 'month', 'year' or a number from 1 to %d", MaxHashBuckets).
-			Hintf("A period cuts partitions by time; a number spreads each over that many hash buckets.")
+			advise("A period cuts partitions by time; a number spreads each over that many hash buckets.")
 		return
 	}
 	if q.Select == nil {
@@ -177,6 +177,6 @@ func (c *compiler) bucketPin(q *Query, o syntax.Property) {
 	}
 	if _, ok := q.Select.Timeline(); !ok {
 		c.refuse(o.Value, "a time bucket needs the query to sort first by, or take a range of, a timestamp, date or timeuuid").
-			Hintf("Add that, or pin a number of hash buckets, such as bucket = 8.")
+			advise("Add that, or pin a number of hash buckets, such as bucket = 8.")
 	}
 }

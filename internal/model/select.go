@@ -80,7 +80,7 @@ func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed) *Select {
 func (c *selectCompiler) field(x syntax.Expr, clause string) (Field, bool) {
 	if !c.isColumn(x) {
 		c.refuse(x, "on an entity, %s takes whole columns, one at a time", clause).
-			Hintf("Name a column here. If you need part of one, store that part in a column of its own.")
+			advise("Name a column here. If you need part of one, store that part in a column of its own.")
 		return Field{}, false
 	}
 	n, ok := c.resolve(x)
@@ -94,7 +94,7 @@ func (c *selectCompiler) field(x syntax.Expr, clause string) (Field, bool) {
 func (c *selectCompiler) predicate(r syntax.Relation) {
 	if call, ok := r.Left.(*syntax.Call); ok {
 		c.refuse(call, "an entity has no token, because it may be stored in several tables").
-			Hintf("Read every row with ALLOW FILTERING, or read one of the designed tables directly.")
+			advise("Read every row with ALLOW FILTERING, or read one of the designed tables directly.")
 		return
 	}
 	f, ok := c.field(r.Left, "WHERE")
@@ -109,7 +109,7 @@ func (c *selectCompiler) predicate(r syntax.Relation) {
 	case r.Op == syntax.Eq || r.Op == syntax.In || r.Op.IsRange():
 		ok = c.keyable(f.Column, r.Left, "be compared with "+r.Op.String())
 	default:
-		c.refuse(r, "no table can find rows by %s", r.Op).Hintf("A query on entities takes =, IN, CONTAINS, <, <=, > and >=.")
+		c.refuse(r, "no table can find rows by %s", r.Op).advise("A query on entities takes =, IN, CONTAINS, <, <=, > and >=.")
 		return
 	}
 	if !ok {
@@ -130,12 +130,12 @@ func (c *selectCompiler) elementType(column *Column, r syntax.Relation) *types.T
 	t := column.Type
 	switch {
 	case !t.IsCollection():
-		c.refuse(r, "%s is %s, and %s needs a collection", column.Name, t, r.Op).Hintf("Compare it with = instead.")
+		c.refuse(r, "%s is %s, and %s needs a collection", column.Name, t, r.Op).advise("Compare it with = instead.")
 	case r.Op == syntax.ContainsKey && t.Kind != types.KindMap:
-		c.refuse(r, "%s is %s, and CONTAINS KEY needs a map", column.Name, t).Hintf("Use CONTAINS.")
+		c.refuse(r, "%s is %s, and CONTAINS KEY needs a map", column.Name, t).advise("Use CONTAINS.")
 	case ElementType(t, r.Op).ContainsDuration():
 		c.refuse(r, "%s cannot be searched, because durations cannot be in a key", column.Name).
-			Hintf("Store them as numbers of seconds instead.")
+			advise("Store them as numbers of seconds instead.")
 	default:
 		return ElementType(t, r.Op)
 	}
@@ -164,7 +164,7 @@ func (c *selectCompiler) groupBy() {
 	}
 	if c.sel.Distinct {
 		if c.out.Aggregates || len(c.sel.GroupBy) > 0 || slices.ContainsFunc(c.out.Flat.Selectors, isComputed) {
-			c.refuse(c.sel.Selectors[0].X, "SELECT DISTINCT takes only plain columns, and no GROUP BY").Hintf("Use GROUP BY alone.")
+			c.refuse(c.sel.Selectors[0].X, "SELECT DISTINCT takes only plain columns, and no GROUP BY").advise("Use GROUP BY alone.")
 			return
 		}
 		for _, l := range c.loose {
@@ -177,7 +177,7 @@ func (c *selectCompiler) groupBy() {
 func (c *selectCompiler) orderBy() {
 	for _, o := range c.sel.OrderBy {
 		if o.Nearest != nil {
-			c.refuse(o, "an entity cannot be searched with ANN OF").Hintf("Keep the vectors in a plain table with an index.")
+			c.refuse(o, "an entity cannot be searched with ANN OF").advise("Keep the vectors in a plain table with an index.")
 			continue
 		}
 		f, ok := c.field(c.unalias(o.X), "ORDER BY")
@@ -192,7 +192,7 @@ func (c *selectCompiler) orderBy() {
 				continue // there is only one row
 			}
 			if !c.constantInGroup(f) {
-				c.refuse(o, "groups cannot be sorted by %s, which varies within one", f.Column.Name).Hintf("Add it to GROUP BY.")
+				c.refuse(o, "groups cannot be sorted by %s, which varies within one", f.Column.Name).advise("Add it to GROUP BY.")
 				continue
 			}
 			c.out.GroupBy = append(c.out.GroupBy, f)
@@ -215,7 +215,7 @@ func (c *selectCompiler) unalias(x syntax.Expr) syntax.Expr {
 
 func (c *selectCompiler) limit() {
 	if x := c.sel.PerPartitionLimit; x != nil {
-		c.refuse(x, "an entity has no partitions of its own, and so no PER PARTITION LIMIT").Hintf("Use LIMIT.")
+		c.refuse(x, "an entity has no partitions of its own, and so no PER PARTITION LIMIT").advise("Use LIMIT.")
 	}
 	x := c.sel.Limit
 	if x == nil {
@@ -224,7 +224,7 @@ func (c *selectCompiler) limit() {
 	c.out.Limit = x
 	_, err := c.scope.Term(x, schema.ColumnSpec{Keyspace: c.model.Keyspace, Table: c.out.Root.Name, Name: "[limit]", Type: types.Int})
 	if n, fixed := c.out.FixedLimit(); c.accept(err, x) && fixed && n <= 0 {
-		c.refuse(x, "LIMIT must be strictly positive").Hintf("Leave it out to get every row.")
+		c.refuse(x, "LIMIT must be strictly positive").advise("Leave it out to get every row.")
 	}
 }
 
@@ -233,7 +233,7 @@ func (c *selectCompiler) checkLoose() {
 	for _, l := range c.loose {
 		if c.out.Aggregates && !c.constantInGroup(l.Field) {
 			c.refuse(l, "%s has no single value among the rows that this query folds together", l.Column.Name).
-				Hintf("Add it to GROUP BY, or put it in an aggregate such as max(%s).", syntax.QuoteName(l.Column.Name))
+				advise("Add it to GROUP BY, or put it in an aggregate such as max(%s).", syntax.QuoteName(l.Column.Name))
 		}
 	}
 }

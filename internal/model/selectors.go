@@ -111,7 +111,7 @@ func (c *selectCompiler) flatten(x syntax.Expr, folded bool) syntax.Expr {
 	case *syntax.Call:
 		if slices.Contains(storageFunctions, x.Func.Name) {
 			c.refuse(x, "%s() does not apply to an entity, which may be stored in several tables", x.Func.Name).
-				Hintf("Read one of the designed tables directly, or keep the value in a column.")
+				advise("Read one of the designed tables directly, or keep the value in a column.")
 		}
 		if slices.Contains(aggregateFunctions, x.Func.Name) {
 			c.out.Aggregates, folded = true, true

@@ -47,7 +47,7 @@ func (m *Model) compileWrite(p *problems, parsed *syntax.Parsed) *Write {
 	}
 	if c.Kind == Update && e.AppendOnly {
 		c.refuse(parsed.Statement, "%s is append_only, so its rows cannot be changed", e.Name).
-			Hintf("Insert a new row, or remove append_only from the entity.")
+			advise("Insert a new row, or remove append_only from the entity.")
 	}
 	if len(p.errs) > before {
 		return nil
@@ -70,7 +70,7 @@ func (c *writeCompiler) insert(s *syntax.Insert) {
 	}
 	if len(s.Columns) != len(s.Values) {
 		c.refuse(s, "Unmatched column names/values: %d columns but %d values", len(s.Columns), len(s.Values)).
-			Hintf("Give one value for each column.")
+			advise("Give one value for each column.")
 		return
 	}
 	var given []*Column
@@ -78,7 +78,7 @@ func (c *writeCompiler) insert(s *syntax.Insert) {
 		switch column := c.Entity.resolveColumn(c.problems, name); {
 		case column == nil:
 		case slices.Contains(given, column):
-			c.refuse(name, "The column names contains duplicates: %s", name.Name).Hintf("Name each column once.")
+			c.refuse(name, "The column names contains duplicates: %s", name.Name).advise("Name each column once.")
 		default:
 			c.value(column, s.Values[i])
 			given = append(given, column)
@@ -100,10 +100,10 @@ func (c *writeCompiler) checkOmitted(s *syntax.Insert, given []*Column) {
 		case column.Default != nil:
 		case column.IsKey():
 			c.refuse(s, "this INSERT leaves out %s, which is part of the key of %s", column.Name, c.Entity.Name).
-				Hintf("Give it a value, or a DEFAULT in the entity.")
+				advise("Give it a value, or a DEFAULT in the entity.")
 		case column.NotNull && (c.GeneratesKey || s.Conditions.NotExists):
 			c.refuse(s, "this INSERT makes a new row without %s, which is NOT NULL", column.Name).
-				Hintf("Give it a value, or a DEFAULT in the entity.")
+				advise("Give it a value, or a DEFAULT in the entity.")
 		}
 	}
 }
@@ -160,7 +160,7 @@ func (c *writeCompiler) target(x syntax.Expr) (column *Column, whole bool) {
 	case column == nil:
 	case column.IsKey():
 		c.refuse(x, "PRIMARY KEY part %s is the row's identity, and cannot be changed", column.Name).
-			Hintf("Delete the row and insert another.")
+			advise("Delete the row and insert another.")
 		return nil, false
 	case !slices.Contains(c.Sets, column):
 		c.Sets = append(c.Sets, column)
@@ -181,7 +181,7 @@ func (c *writeCompiler) identify(s diag.Node, where []syntax.Relation) {
 			}
 		}
 		if !ok || r.Op != syntax.Eq || !column.IsKey() || slices.Contains(given, column) {
-			c.refuse(r, "a write cannot find its row by this condition").Hintf(hint, c.Entity.Name, nameList(c.Entity.Key))
+			c.refuse(r, "a write cannot find its row by this condition").advise(hint, c.Entity.Name, nameList(c.Entity.Key))
 			continue
 		}
 		c.value(column, r.Right)
@@ -189,14 +189,14 @@ func (c *writeCompiler) identify(s diag.Node, where []syntax.Relation) {
 	}
 	missing := slices.DeleteFunc(slices.Clone(c.Entity.Key), func(k *Column) bool { return slices.Contains(given, k) })
 	if len(given) == len(where) && len(missing) > 0 {
-		c.refuse(s, "Some partition key parts are missing: %s", nameList(missing)).Hintf(hint, c.Entity.Name, nameList(c.Entity.Key))
+		c.refuse(s, "Some partition key parts are missing: %s", nameList(missing)).advise(hint, c.Entity.Name, nameList(c.Entity.Key))
 	}
 }
 
 func (c *writeCompiler) clauses(using syntax.Using, conditions syntax.Conditions) {
 	if using.Timestamp != nil {
 		c.refuse(using.Timestamp, "a write to an entity cannot have USING TIMESTAMP").
-			Hintf("Partita chooses the timestamps that keep a row's copies in step.")
+			advise("Partita chooses the timestamps that keep a row's copies in step.")
 	}
 	if using.TTL != nil {
 		c.value(&Column{Entity: c.Entity, Name: "[ttl]", Type: types.Int}, using.TTL)
