@@ -46,11 +46,11 @@ func sliceRound(g *gen, size int) {
 	t.mix(size, 35, 0)
 }
 
-func indexRound(g *gen, size int) { indexedRound(g, size, func() string { return "" }) }
+func indexRound(g *gen, size int) { indexedRound(g, size, false, func() string { return "" }) }
 
 func storageAttachedRound(g *gen, size int) {
 	mixed := g.chance(20)
-	indexedRound(g, size, func() string {
+	indexedRound(g, size, true, func() string {
 		if mixed && g.chance(50) {
 			return ""
 		}
@@ -59,9 +59,9 @@ func storageAttachedRound(g *gen, size int) {
 }
 
 // indexedRound adds some indexes to an empty table, and one to a full one.
-func indexedRound(g *gen, size int, using func() string) {
+func indexedRound(g *gen, size int, stillClock bool, using func() string) {
 	t := g.createTable(shape{g.IntN(3), 3 + g.IntN(2), g.cellType})
-	t.explicit = g.chance(50)
+	t.explicit, t.stillClock = g.chance(50), stillClock
 	for range 1 + g.IntN(3) {
 		t.createIndex(using())
 	}

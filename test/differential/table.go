@@ -34,6 +34,9 @@ type table struct {
 	// columns: once a row's marker has expired, Cassandra may overlook older
 	// cells that are not selected, and lose the row.
 	expiringRows bool
+	// With stillClock, nothing expires: a storage-attached index in Cassandra
+	// goes by the real time, whatever time a request claims.
+	stillClock bool
 }
 
 // shape bounds a table that is drawn.

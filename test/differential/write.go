@@ -26,7 +26,7 @@ func (t *table) write(conditional int) {
 		t.clock += pick(t.gen, 0, 0, 0, 1)
 		t.next.Timestamp = t.clock
 	}
-	if t.chance(6) {
+	if t.chance(6) && !t.stillClock {
 		t.next.Wait = 1 + t.IntN(5)
 	}
 	w := writer{table: t, conditional: t.chance(conditional)}
