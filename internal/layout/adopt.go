@@ -62,7 +62,7 @@ func (l *Layout) keepWritePaths() (differences []string) {
 	for _, e := range l.Model.Entities {
 		u, path := l.Upkeeps[e], needed[e].Path
 		switch {
-		case u.Path == Plain && (path != Plain || len(bookkeeping(e, path)) > 0 && !l.Source(e).Has(Expiry)):
+		case u.Path == Plain && (path != Plain || len(bookkeeping(e, path)) > 0 && l.Source(e).Regular(Expiry) == nil):
 			differences = append(differences,
 				fmt.Sprintf("a write to %s must now read its row first, and table %s has no columns for that", e.Name, l.Source(e).Name))
 		case path != Plain:

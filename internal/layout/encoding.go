@@ -206,12 +206,17 @@ func normalizeParts(t *types.Type, v []byte) []byte {
 
 // Hash returns a HashBucket's value for the row of e that has the given key.
 func (c *Column) Hash(e *model.Entity, key [][]byte) []byte {
+	return types.Int32(int32(uint64(HashOf(e, key)) % uint64(c.Buckets)))
+}
+
+// HashOf returns the Murmur3 hash of a row's identity, however it is spelled.
+func HashOf(e *model.Entity, key [][]byte) int64 {
 	var room [64]byte
 	spelled := room[:0]
 	for i, v := range key {
 		spelled = types.AppendPart(spelled, normalize(e.Key[i].Type, v))
 	}
-	return types.Int32(int32(uint64(types.Token(spelled)) % uint64(c.Buckets)))
+	return types.Token(spelled)
 }
 
 // Start returns a TimeBucket's value for a value of its field: the start of the

@@ -95,6 +95,11 @@ func (l *Layout) Directory(of *Table) *Table {
 	return l.find(func(t *Table) bool { return t.Of == of })
 }
 
+// Journal returns the journal, or nil if the model has no entity.
+func (l *Layout) Journal() *Table {
+	return l.find(func(t *Table) bool { return t.Purpose == Journal })
+}
+
 // TablesOf returns the tables that a plan reads, each once, directories aside.
 func (l *Layout) TablesOf(p *Plan) []*Table {
 	var tables []*Table

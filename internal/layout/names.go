@@ -8,8 +8,14 @@ import (
 	"github.com/partita-db/partita/internal/model"
 )
 
-// DesignTable is the table, in a model's keyspace, that holds its layout.
-const DesignTable = "partita_design"
+// The tables that a store adds to a model's keyspace.
+const (
+	DesignTable = "partita_design" // holds the layout
+	TurnsTable  = "partita_turns"  // on a cluster, orders the writes that read a Plain row
+)
+
+// IsReserved reports whether a table's name is one that a store needs.
+func IsReserved(name string) bool { return name == DesignTable || name == TurnsTable }
 
 var notInTableName = regexp.MustCompile(`\W+`)
 
@@ -19,7 +25,7 @@ func (l *Layout) freeName(want string) string {
 	want = notInTableName.ReplaceAllString(want, "_")
 	plain := l.Model.Catalog.Keyspaces[l.Model.Keyspace].Tables
 	return numbered(want, model.MaxNameLength, func(name string) bool {
-		return name == "" || name == DesignTable || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil
+		return name == "" || IsReserved(name) || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil
 	})
 }
 

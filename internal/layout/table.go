@@ -112,14 +112,7 @@ func (t *Table) Key() []Column { return slices.Concat(t.Partition, t.Clustering)
 func (t *Table) All() []Column { return slices.Concat(t.Partition, t.Clustering, t.Columns) }
 
 // Bucket returns the partition key's column of the given kind, or nil.
-func (t *Table) Bucket(kind Kind) *Column {
-	for i := range t.Partition {
-		if t.Partition[i].Kind == kind {
-			return &t.Partition[i]
-		}
-	}
-	return nil
-}
+func (t *Table) Bucket(kind Kind) *Column { return ofKind(t.Partition, kind) }
 
 // Moves reports whether a row's key can change, as it reaches beyond the identity.
 func (t *Table) Moves() bool {
@@ -129,9 +122,14 @@ func (t *Table) Moves() bool {
 	return slices.ContainsFunc(t.Partition, moves) || slices.ContainsFunc(t.Clustering, moves)
 }
 
-// Has reports whether the table has a regular column of the given kind.
-func (t *Table) Has(kind Kind) bool {
-	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Kind == kind })
+// Regular returns the first regular column of the given kind, or nil.
+func (t *Table) Regular(kind Kind) *Column { return ofKind(t.Columns, kind) }
+
+func ofKind(columns []Column, kind Kind) *Column {
+	if i := slices.IndexFunc(columns, func(c Column) bool { return c.Kind == kind }); i >= 0 {
+		return &columns[i]
+	}
+	return nil
 }
 
 // Find returns the column that holds a field's exact value, or nil.

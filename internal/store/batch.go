@@ -55,50 +55,89 @@ func (s *Store) prepareBatch(ctx context.Context, keyspace string, parsed *synta
 	return b, nil
 }
 
-func (b *batch) run(ctx context.Context, session backend.Session, r *backend.Request) error {
+func (b *batch) run(ctx context.Context, runner backend.Runner, r *backend.Request) error {
 	bound := &backend.Batch{Kind: b.kind, Statements: make([]backend.Bound, len(b.statements))}
 	for i, stmt := range b.statements {
 		bound.Statements[i] = backend.Bound{Statement: stmt, Values: r.Values}
 	}
-	return runBatch(ctx, session, r, bound)
+	return runBatch(ctx, runner, r, bound)
 }
 
-// runBatch commits a batch's writes to entities, in order, together with its
-// writes to plain tables.
-func runBatch(ctx context.Context, session backend.Session, r *backend.Request, b *backend.Batch) error {
-	if b.Kind == syntax.CounterBatch {
-		return diag.Invalidf("Cannot include non-counter statement in a counter batch")
-	}
-	t := newTxn(ctx, session)
-	defer t.release()
-	plain := &backend.Batch{Kind: b.Kind}
+// runBatch commits a batch's writes to entities, in order, and then its writes to
+// plain tables.
+func runBatch(ctx context.Context, runner backend.Runner, r *backend.Request, b *backend.Batch) error {
+	var writes []boundWrite
+	plain, conditional := &backend.Batch{Kind: b.Kind}, false
 	for _, part := range b.Statements {
 		if err := part.Check(); err != nil {
 			return err
 		}
 		switch stmt := part.Statement.(type) {
 		case *write:
-			t.writes = append(t.writes, boundWrite{write: stmt, env: eval.Env{Values: part.Values}})
+			writes, conditional = append(writes, boundWrite{write: stmt, env: eval.Env{Values: part.Values}}), conditional || stmt.conditional()
+		case plainConditional:
+			plain.Statements, conditional = append(plain.Statements, backend.Bound{Statement: stmt.Statement, Values: part.Values}), true
 		case statement:
 			return backend.ErrNotInBatch()
 		default:
 			plain.Statements = append(plain.Statements, part)
 		}
 	}
-	var out outcome
-	err := t.atomically(t.writes[0].entity.home, r, func() (err error) {
-		if out, err = t.apply(); err != nil || len(plain.Statements) == 0 {
-			return err
-		}
-		requests := []backend.Request{{Batch: plain, Consistency: r.Consistency, Timestamp: r.Timestamp, NowSeconds: r.NowSeconds}}
-		session.Run(ctx, requests)
-		if out.conditional || requests[0].Result.Kind == backend.Rows {
-			return errConditionsSpanTables()
-		}
-		return requests[0].Err
-	})
+	rest := *r
+	rest.Bound, rest.Batch = backend.Bound{}, plain
+	switch {
+	case len(writes) == 0:
+		return forward(ctx, runner, r, rest)
+	case b.Kind == syntax.CounterBatch:
+		return diag.Invalidf("Cannot include non-counter statement in a counter batch")
+	case conditional && len(plain.Statements) > 0:
+		return errConditionsSpanTables()
+	}
+	t := writes[0].entity.home.newTxn(ctx, runner)
+	defer t.release()
+	t.writes = writes
+	also := &rest
+	if len(plain.Statements) == 0 {
+		also = nil
+	}
+	out, err := t.apply(r, also)
 	if err != nil {
 		return err
 	}
-	return out.report(r, t.writes, true)
+	return out.report(r, writes, true)
+}
+
+// plainConditional is a conditional write to a plain table. It is told apart so
+// that a batch which mixes it with entities can be refused before it begins.
+type plainConditional struct{ backend.Statement }
+
+func (s *Store) preparePlain(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {
+	var conditions syntax.Conditions
+	switch stmt := parsed.Statement.(type) {
+	case *syntax.Insert:
+		conditions = stmt.Conditions
+	case *syntax.Update:
+		conditions = stmt.Conditions
+	case *syntax.Delete:
+		conditions = stmt.Conditions
+	}
+	stmt, err := s.inner.Prepare(ctx, keyspace, parsed)
+	if err == nil && conditions.Any() && len(s.keyspaces) > 0 {
+		stmt = plainConditional{stmt}
+	}
+	return stmt, err
+}
+
+func (p plainConditional) run(ctx context.Context, runner backend.Runner, r *backend.Request) error {
+	unwrapped := *r
+	unwrapped.Statement = p.Statement
+	return forward(ctx, runner, r, unwrapped)
+}
+
+// forward runs one request in place of another.
+func forward(ctx context.Context, runner backend.Runner, r *backend.Request, instead backend.Request) error {
+	requests, rows := []backend.Request{instead}, &backend.Table{}
+	requests[0].Sink = rows
+	runner.Run(ctx, requests)
+	return deliver(r, &requests[0], rows)
 }

@@ -21,6 +21,24 @@ type change struct {
 	before, after image
 }
 
+// settled reports whether a row stays just as it was.
+func (c change) settled() bool {
+	if !c.before.exists() || c.before.expires != c.after.expires {
+		return false
+	}
+	return slices.EqualFunc(c.before.cells[c.table.keys:], c.after.cells[c.table.keys:], same)
+}
+
+// rewrites reports whether a cell must be written along with the rest of a
+// change. One that expires always is, or it might not go at the same moment.
+func (c change) rewrites(i int) bool {
+	v := c.after.cells[i]
+	if !c.before.exists() {
+		return v != nil
+	}
+	return !same(v, c.before.cells[i]) || v != nil && min(c.table.expiry(c.before, i), c.table.expiry(c.after, i)) != never
+}
+
 // changes appends what must happen in each of the entity's tables when one of
 // its rows is replaced: in the source and its copies, and in the claims, links
 // and directories. It reads and writes nothing, and leaves out no row that
@@ -72,6 +90,15 @@ func (t *table) sameKey(a, b image) bool {
 	return true
 }
 
+// nameOf returns a name that only this row of this table has.
+func (t *table) nameOf(cells [][]byte) string {
+	name := append([]byte(t.Name), 0)
+	for i, c := range t.columns[:t.keys] {
+		name = c.Type.AppendKey(name, cells[i])
+	}
+	return string(name)
+}
+
 // expand repeats an image for each element of the collections in its key.
 func (t *table) expand(a *arena, m image, r row) []image {
 	if !m.exists() {
@@ -115,16 +142,12 @@ func (c *column) elements(collection []byte) (elements [][]byte) {
 // pair appends a change for each key that is among the old or the new images.
 func (t *table) pair(dst []change, old, next []image) []change {
 	at := make(map[string]int, len(old)+len(next))
-	var key []byte
 	find := func(m image) *change {
-		key = key[:0]
-		for i, c := range t.columns[:t.keys] {
-			key = c.Type.AppendKey(key, m.cells[i])
-		}
-		i, ok := at[string(key)]
+		name := t.nameOf(m.cells)
+		i, ok := at[name]
 		if !ok {
 			i, dst = len(dst), append(dst, change{table: t})
-			at[string(key)] = i
+			at[name] = i
 		}
 		return &dst[i]
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
-	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 )
 
@@ -40,17 +39,66 @@ func (k *keyspace) deploy(ctx context.Context, wanted *layout.Layout) error {
 		return err
 	}
 	k.clock.last = notes[clockNote].written
+	if current, live := notes[layoutNote]; live {
+		k.layout, err = k.adopt(current, wanted)
+		if err != nil || k.isDeployed(current, wanted) {
+			return err
+		}
+	} else if wanted == nil && (notes[planNote].value == "" || k.protocol != nil) {
+		return nil // on a cluster, a process with the model is seeing to it
+	} else if k.table(layout.DesignTable) == nil {
+		if err := k.begin(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	return k.withLease(ctx, func() error { return k.change(ctx, wanted) })
+}
+
+// isDeployed reports whether nothing is left to store or create.
+func (k *keyspace) isDeployed(current note, wanted *layout.Layout) bool {
+	if k.protocol != nil && k.table(layout.TurnsTable) == nil {
+		return false
+	}
+	encoded, err := k.layout.Encode()
+	return wanted == nil || err == nil && string(encoded) == current.value && len(k.missing()) == 0
+}
+
+// begin makes the keyspace and its design table, unless a first deployment is
+// bound to be refused.
+func (k *keyspace) begin(ctx context.Context, wanted *layout.Layout) error {
+	if err := k.checkRoom(ctx, wanted); err != nil {
+		if k.refresh(ctx) != nil || k.table(layout.DesignTable) == nil {
+			return err
+		}
+		return nil // what is in the way is another process's deployment
+	}
+	if k.inner.Catalog().Keyspaces[k.name] == nil {
+		if err := k.exec(ctx, k.createKeyspace(wanted)); err != nil {
+			return err
+		}
+	}
+	return k.exec(ctx, createDesignTable)
+}
+
+// change deploys, while no other process does.
+func (k *keyspace) change(ctx context.Context, wanted *layout.Layout) error {
+	notes, err := k.notes(ctx)
+	if err != nil {
+		return err
+	}
 	current, live := notes[layoutNote]
 	if live {
 		k.layout, err = k.adopt(current, wanted)
 	} else {
-		k.layout, err = k.begin(ctx, notes[planNote], wanted)
+		k.layout, err = k.plan(ctx, notes[planNote], wanted)
 	}
-	if err != nil || k.layout == nil || live && wanted == nil {
+	if err != nil {
 		return err
 	}
-	if err := k.create(ctx); err != nil {
-		return err
+	for _, text := range k.missing() {
+		if err := k.exec(ctx, text); err != nil {
+			return err
+		}
 	}
 	return k.save(ctx, layoutNote, k.layout, current)
 }
@@ -59,13 +107,14 @@ func (k *keyspace) notes(ctx context.Context) (map[string]note, error) {
 	if k.table(layout.DesignTable) == nil {
 		return nil, nil
 	}
-	rows, err := backend.Exec(ctx, k.inner, k.name, "SELECT name, value, writetime(value) FROM "+layout.DesignTable)
+	rows, err := backend.Exec(ctx, k.inner, k.name, "SELECT name, value, writetime(value) FROM "+layout.DesignTable+
+		" WHERE name IN ('"+planNote+"', '"+layoutNote+"', '"+clockNote+"')")
 	if err != nil {
 		return nil, fmt.Errorf("reading the design of keyspace %s: %w", k.name, unplaced(err))
 	}
 	notes := map[string]note{}
 	for _, r := range rows.Rows {
-		notes[string(r[0])] = note{string(r[1]), types.AsInt(r[2])}
+		notes[string(r[0])] = note{string(r[1]), versionOf(r[2])}
 	}
 	return notes, nil
 }
@@ -100,11 +149,11 @@ func (k *keyspace) refusal(problem string, l *layout.Layout, differences []strin
 	return diag.Invalidf("%s %s in keyspace %s: %s", l.Model.FileName, problem, k.name, strings.Join(differences, "; "))
 }
 
-// begin starts a first deployment, or takes up one that was cut short.
-func (k *keyspace) begin(ctx context.Context, plan note, wanted *layout.Layout) (*layout.Layout, error) {
-	if plan.value != "" {
-		planned, err := k.decode(plan)
-		if err != nil || wanted == nil {
+// plan starts a first deployment, or takes up one that was cut short.
+func (k *keyspace) plan(ctx context.Context, earlier note, wanted *layout.Layout) (*layout.Layout, error) {
+	if earlier.value != "" {
+		planned, err := k.decode(earlier)
+		if err != nil || wanted == nil || wanted.Model.Text == planned.Model.Text {
 			return planned, err
 		}
 		for _, t := range planned.Tables {
@@ -113,26 +162,20 @@ func (k *keyspace) begin(ctx context.Context, plan note, wanted *layout.Layout) 
 			}
 		}
 	}
-	if wanted == nil {
-		return nil, nil
-	}
-	taken, err := k.tablesInTheWay(ctx, wanted)
-	if err != nil {
+	if err := k.checkRoom(ctx, wanted); err != nil {
 		return nil, err
 	}
-	if taken = append(taken, k.conflicts(wanted)...); len(taken) > 0 {
-		return nil, k.refusal("clashes with what is already", wanted, taken).
-			Hintf("Nothing was changed. Give the model another keyspace, or drop or rename what is in the way.")
+	return wanted, k.save(ctx, planNote, wanted, earlier)
+}
+
+// checkRoom refuses a first deployment over what the keyspace already holds.
+func (k *keyspace) checkRoom(ctx context.Context, l *layout.Layout) error {
+	taken, err := k.tablesInTheWay(ctx, l)
+	if taken = append(taken, k.conflicts(l)...); err != nil || len(taken) == 0 {
+		return err
 	}
-	if k.inner.Catalog().Keyspaces[k.name] == nil {
-		if err := k.exec(ctx, wanted.Preamble()[0]); err != nil {
-			return nil, err
-		}
-	}
-	if err := k.exec(ctx, createDesignTable); err != nil {
-		return nil, err
-	}
-	return wanted, k.save(ctx, planNote, wanted, plan)
+	return k.refusal("clashes with what is already", l, taken).
+		Hintf("Nothing was changed. Give the model another keyspace, or drop or rename what is in the way.")
 }
 
 // tablesInTheWay lists the existing tables whose names a first deployment needs.
@@ -201,24 +244,23 @@ func covers(have, want *schema.Table) bool {
 		})
 }
 
-// create makes the model's plain objects and the designed tables, where they
-// are missing.
-func (k *keyspace) create(ctx context.Context) error {
+// missing returns the statements for those of the model's plain objects and the
+// designed tables that do not exist.
+func (k *keyspace) missing() (statements []string) {
 	for _, p := range k.layout.Model.Plain {
 		if !k.has(p.Statement) {
-			if err := k.exec(ctx, p.Text()); err != nil {
-				return err
-			}
+			statements = append(statements, p.Text())
 		}
 	}
 	for _, t := range k.layout.Tables {
 		if k.table(t.Name) == nil {
-			if err := k.exec(ctx, t.CQL(k.name)); err != nil {
-				return err
-			}
+			statements = append(statements, t.CQL(k.name))
 		}
 	}
-	return nil
+	if k.protocol != nil && k.table(layout.TurnsTable) == nil {
+		statements = append(statements, createTurnsTable)
+	}
+	return statements
 }
 
 // has reports whether what a model's plain statement creates is already there.
@@ -246,6 +288,9 @@ func (k *keyspace) table(name string) *schema.Table {
 }
 
 func (k *keyspace) exec(ctx context.Context, text string) error {
+	if err := k.renewLease(ctx); err != nil {
+		return err
+	}
 	if _, err := backend.Exec(ctx, k.inner, k.name, text); err != nil {
 		return fmt.Errorf("deploying keyspace %s: %w", k.name, unplaced(err))
 	}
@@ -258,6 +303,9 @@ func (k *keyspace) save(ctx context.Context, name string, l *layout.Layout, earl
 	if err != nil || string(encoded) == earlier.value {
 		return err
 	}
+	if err := k.renewLease(ctx); err != nil {
+		return err
+	}
 	return k.note(ctx, k.inner, name, string(encoded), earlier.written+1)
 }
 
@@ -268,7 +316,7 @@ func (k *keyspace) note(ctx context.Context, runner backend.Runner, name, value 
 	}
 	requests := []backend.Request{{
 		Bound:       backend.Bound{Statement: stmt, Values: [][]byte{[]byte(name), []byte(value)}},
-		Consistency: backend.LocalQuorum, Timestamp: backend.Some(timestamp),
+		Consistency: k.options.Consistency, Timestamp: backend.Some(timestamp),
 	}}
 	runner.Run(ctx, requests)
 	return requests[0].Err

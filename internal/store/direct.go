@@ -19,11 +19,11 @@ type direct struct {
 	slots     []int // of each column; nil if the table's rows are the result's as they are
 }
 
-func isDirect(p *layout.Plan) bool {
+func (k *keyspace) isDirect(p *layout.Plan) bool {
 	q, read := p.Query, &p.Reads[0]
 	several := func(b layout.Binding) bool { return b == layout.Every || b >= 0 && q.Where[b].Op == syntax.In }
 	return len(p.Reads) == 1 && len(p.Fetches)+len(p.Filters) == 0 && !p.Sort && !q.Aggregates &&
-		!slices.ContainsFunc(read.Key, several) && len(presences(q, read)) == 0
+		!slices.ContainsFunc(read.Key, several) && len(k.presences(q, read)) == 0
 }
 
 func prepareDirect(ctx context.Context, s *selectStatement) (d *direct, err error) {

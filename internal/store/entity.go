@@ -39,6 +39,7 @@ func expiryOf(v []byte) int64 { return types.AsInt(v) / 1000 }
 type entity struct {
 	*model.Entity
 	home *keyspace
+	path layout.WritePath
 	// slots places each field in a row. A field without a column stands for the
 	// expiry of the ancestor at its path, which is null if there is none.
 	slots    map[model.Field]int
@@ -48,8 +49,12 @@ type entity struct {
 	source *table
 	tables []*table // each that is computed from the rows, the source included
 
-	read   backend.Statement // of one row, by the source's key
-	stored []*layout.Column  // what read selects: the slots, then any Expiry
+	read backend.Statement // of one row, by the source's key
+	// stored is what read selects: the slots, any Expiry and, on a cluster, any
+	// Live and the versioningColumns.
+	stored           []*layout.Column
+	expiryAt, liveAt int               // in stored, or -1
+	set, swap        backend.Statement // of a versioned source row
 
 	parents, children []*link
 }
@@ -75,15 +80,20 @@ func (k *keyspace) prepareEntities(ctx context.Context) error {
 	for _, e := range k.layout.Model.Entities {
 		k.entities[e.Name] = newEntity(k, e)
 	}
+	p := &preparer{ctx: ctx, home: k}
 	for _, declared := range k.layout.Model.Entities {
 		e := k.entities[declared.Name]
-		for _, step := range []func(context.Context) error{e.prepareDefaults, e.prepareTables, e.prepareRead, e.prepareLinks} {
-			if err := step(ctx); err != nil {
-				return err
-			}
+		if err := e.prepareDefaults(); err != nil {
+			return err
 		}
+		e.prepareTables(p)
+		e.prepareRead(p)
+		e.prepareLinks(p)
 	}
-	return nil
+	if k.protocol != nil {
+		k.prepareProtocol(p)
+	}
+	return p.err
 }
 
 func newEntity(k *keyspace, declared *model.Entity) *entity {
@@ -92,6 +102,7 @@ func newEntity(k *keyspace, declared *model.Entity) *entity {
 		e.columns = append(e.columns, declared.Column(c.Name))
 	}
 	upkeep := k.layout.Upkeeps[declared]
+	e.path = upkeep.Path
 	for _, f := range slices.Concat(model.Fields(e.columns), upkeep.Carried) {
 		e.slots[f] = len(e.slots)
 	}
@@ -101,7 +112,7 @@ func newEntity(k *keyspace, declared *model.Entity) *entity {
 	return e
 }
 
-func (e *entity) prepareDefaults(context.Context) (err error) {
+func (e *entity) prepareDefaults() (err error) {
 	scope := eval.NewScope(e.home.layout.Model.Catalog, e.home.name, 0)
 	e.defaults = make([]eval.Term, len(e.columns))
 	for slot, c := range e.columns {
@@ -114,38 +125,38 @@ func (e *entity) prepareDefaults(context.Context) (err error) {
 
 func (e *entity) spec(slot int) schema.ColumnSpec { return e.Table.Spec(e.Table.Columns[slot]) }
 
-func (e *entity) prepareTables(ctx context.Context) error {
+func (e *entity) prepareTables(p *preparer) {
 	for _, designed := range e.home.layout.Tables {
 		if designed.Entity != e.Entity {
 			continue
 		}
-		t, err := prepareTable(ctx, e, designed)
-		if err != nil {
-			return err
-		}
+		t := prepareTable(p, e, designed)
 		if e.tables = append(e.tables, t); t.Role == layout.Source {
 			e.source = t
 		}
 	}
-	return nil
 }
 
-func (e *entity) prepareRead(ctx context.Context) (err error) {
-	e.stored = make([]*layout.Column, len(e.slots))
+func (e *entity) prepareRead(p *preparer) {
+	e.stored, e.expiryAt, e.liveAt = make([]*layout.Column, len(e.slots)), -1, -1
 	for _, c := range e.source.columns {
-		switch c.Kind {
-		case layout.Value, layout.Presence:
+		if c.Kind == layout.Value || c.Kind == layout.Presence {
 			e.stored[c.slot] = c.Column // an exact value follows its normalized key
-		case layout.Expiry:
-			e.stored = append(e.stored, c.Column)
-		default:
 		}
 	}
-	e.read, err = e.home.prepare(ctx, selectText(e.source.Table, e.stored, equalities(e.source.Key())))
-	return err
+	if c := e.source.Regular(layout.Expiry); c != nil {
+		e.expiryAt, e.stored = len(e.stored), append(e.stored, c)
+	}
+	if live := e.home.liveness(e.source.Table); live != nil {
+		e.liveAt, e.stored = len(e.stored), append(e.stored, live...)
+		for _, name := range versioningColumns {
+			e.stored = append(e.stored, &layout.Column{Name: name})
+		}
+	}
+	e.read = p.prepare(selectText(e.source.Table, e.stored, equalities(e.source.Key())))
 }
 
-func (e *entity) prepareLinks(ctx context.Context) error {
+func (e *entity) prepareLinks(p *preparer) {
 	for _, t := range e.tables {
 		if t.Purpose != layout.Links {
 			continue
@@ -157,13 +168,9 @@ func (e *entity) prepareLinks(ctx context.Context) error {
 		for f, slot := range e.slots {
 			l.addCarry(f, slot)
 		}
-		var err error
-		if l.list, err = e.home.prepare(ctx, selectText(t.Table, t.identity(), equalities(t.Partition))); err != nil {
-			return err
-		}
+		l.list = p.prepare(selectText(t.Table, t.identity(), equalities(t.Partition)))
 		e.parents, l.parent.children = append(e.parents, l), append(l.parent.children, l)
 	}
-	return nil
 }
 
 // addCarry notes how one of the child's slots is filled, if that is by l.
@@ -199,10 +206,34 @@ func (l *link) inherit(child, parent row) {
 
 // passesOn reports whether a change to a parent's row shows in its children.
 func (l *link) passesOn(before, after row) bool {
-	return !before.exists() || !after.exists() || before.expires != after.expires ||
-		slices.ContainsFunc(l.carries, func(c carry) bool {
-			return c.from >= 0 && !same(before.values[c.from], after.values[c.from])
-		})
+	if !before.exists() || !after.exists() {
+		return before.exists() || after.exists()
+	}
+	return before.expires != after.expires || slices.ContainsFunc(l.carries, func(c carry) bool {
+		return c.from >= 0 && !same(before.values[c.from], after.values[c.from])
+	})
+}
+
+// needsParent reports whether a write leaves a child without its parent's values:
+// it makes the child, or points it elsewhere, or deletes it and makes it again.
+func (l *link) needsParent(before, after row) bool {
+	return after.exists() && (!before.exists() ||
+		slices.ContainsFunc(l.key, func(slot int) bool { return !same(before.values[slot], after.values[slot]) }) ||
+		slices.ContainsFunc(l.carries, func(c carry) bool { return !same(before.values[c.to], after.values[c.to]) }))
+}
+
+// dropExpiredAncestors clears what a row carries of ancestors whose time is up.
+func (e *entity) dropExpiredAncestors(r row, now int64) {
+	for _, c := range e.source.columns {
+		if c.Kind != layout.Presence || r.values[c.slot] == nil || expiryOf(r.values[c.slot]) > now {
+			continue
+		}
+		for f, slot := range e.slots {
+			if f.Path == c.Field.Path {
+				r.values[slot] = nil
+			}
+		}
+	}
 }
 
 // same reports whether two values have the same bytes, telling null from empty.

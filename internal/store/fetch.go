@@ -15,7 +15,7 @@ import (
 type fetcher struct {
 	source    *table
 	key       []int            // the slots of the identity
-	columns   []*layout.Column // those selected: the identity, then one for each of slots
+	columns   []*layout.Column // those selected: the identity, one for each of slots, then any liveness
 	slots     []int
 	statement backend.Statement
 }
@@ -33,6 +33,7 @@ func prepareFetcher(ctx context.Context, s *selectStatement, fetch layout.Fetch)
 			f.columns, f.slots = append(f.columns, f.source.Find(model.Field{Column: field.Column})), append(f.slots, slot)
 		}
 	}
+	f.columns = append(f.columns, s.home.liveness(f.source.Table)...)
 	conditions := equalities(f.source.Key())
 	if f.source.FetchedInBatches() {
 		conditions = []string{condition(&f.source.Partition[0], syntax.In)}
@@ -185,6 +186,9 @@ func (p *pending) ask(keys [][][]byte) {
 
 // Row takes one row of the source.
 func (p *pending) Row(values [][]byte) error {
+	if slices.ContainsFunc(values[len(p.fetcher.key)+len(p.fetcher.slots):], isNull) {
+		return nil
+	}
 	answer := p.arena.keepRow(values)
 	for i := range p.fetcher.key {
 		answer[i] = p.fetcher.columns[i].Decode(answer[i])

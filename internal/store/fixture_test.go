@@ -25,7 +25,7 @@ type target struct {
 	ttl    int // their unit of TTL: 1 where a test can move the clock, or else long
 }
 
-var targets = []target{{"embedded", startEmbedded, 40, 1}}
+var targets = []target{{"embedded", startEmbedded, 30, 1}, {"protocol", startProtocol, 20, 1}}
 
 func eachTarget(t *testing.T, test func(*testing.T, target)) {
 	for _, target := range targets {
@@ -37,7 +37,7 @@ func eachTarget(t *testing.T, test func(*testing.T, target)) {
 type database struct {
 	*store.Store
 	t        testing.TB
-	inner    backend.Local
+	inner    backend.Backend
 	keyspace string
 	now      func() time.Time
 	wait     func(seconds int)
@@ -61,6 +61,14 @@ func startEmbedded(t testing.TB) *database {
 	return &database{t: t, inner: kept{e}, keyspace: newKeyspace(), now: now, wait: func(n int) { seconds.Add(int64(n)) }}
 }
 
+// startProtocol hides that the engine is local, so that writes take the paths of
+// a cluster.
+func startProtocol(t testing.TB) *database {
+	db := startEmbedded(t)
+	db.inner = struct{ backend.Backend }{db.inner}
+	return db
+}
+
 func newKeyspace() string { return fmt.Sprintf("store_%08x", rand.Uint32()) }
 
 // design returns the designer's layout for a model in the database's keyspace.
@@ -75,6 +83,9 @@ func (db *database) design(text string) *layout.Layout {
 
 // open starts another store on the database.
 func (db *database) open(l *layout.Layout) (*store.Store, error) {
+	if _, shared := db.inner.(backend.Distributed); shared && l == nil {
+		l = db.Layouts()[0] // or it would open other tests' keyspaces
+	}
 	s, err := store.Open(db.t.Context(), db.inner, l, store.Options{Clock: db.now})
 	if err == nil {
 		db.t.Cleanup(func() { _ = s.Close() })
@@ -93,8 +104,12 @@ func (db *database) deploy(l *layout.Layout) *database {
 	return db
 }
 
-// mayKeep reports whether a table can have rows when its entity has none.
-func (db *database) mayKeep(t *layout.Table) bool { return t.Purpose == layout.Directory }
+// mayKeep reports whether a table can have rows when its entity has none. On a
+// cluster, those are markers, and what rows that expired or were refused left.
+func (db *database) mayKeep(t *layout.Table) bool {
+	_, local := db.inner.(backend.Local)
+	return t.Purpose == layout.Directory || !local && (t.Regular(layout.Live) != nil || t.Purpose == layout.Claims || t.Purpose == layout.Links)
+}
 
 func (db *database) prepare(text string) (backend.Statement, error) {
 	parsed, err := syntax.Parse(text)

@@ -17,8 +17,8 @@ func (s *Store) prepareDDL(ctx context.Context, keyspace string, parsed *syntax.
 		if k := s.home(keyspace, ddl.Name); k != nil && k.entities[ddl.Name.Name] != nil {
 			return k.createAgain(ddl)
 		}
-		if ddl.Name.Name == layout.DesignTable {
-			err = diag.Invalidf("the table name %s is reserved for a keyspace's deployed design", layout.DesignTable).At(ddl.Name)
+		if layout.IsReserved(ddl.Name.Name) {
+			err = diag.Invalidf("the table name %s is reserved for a keyspace's deployed design", ddl.Name.Name).At(ddl.Name)
 		}
 	case *syntax.AlterKeyspace:
 		err = s.guard(keyspace, syntax.KeyspaceObject, syntax.QualifiedName{Span: ddl.Name.Span, Name: ddl.Name.Name}, "altered")
@@ -63,7 +63,7 @@ func (s *Store) guard(keyspace string, kind syntax.ObjectKind, name syntax.Quali
 
 // owns reports whether a table belongs to the design.
 func (k *keyspace) owns(table string) bool {
-	return table == layout.DesignTable || k.layout.Table(table) != nil
+	return layout.IsReserved(table) || k.layout.Table(table) != nil
 }
 
 func (k *keyspace) readOnly(name syntax.QualifiedName) error {
@@ -88,4 +88,4 @@ func (k *keyspace) createAgain(ddl *syntax.CreateTable) (backend.Statement, erro
 // nothing is a statement with no effect.
 type nothing struct{ signature }
 
-func (*nothing) run(context.Context, backend.Session, *backend.Request) error { return nil }
+func (*nothing) run(context.Context, backend.Runner, *backend.Request) error { return nil }

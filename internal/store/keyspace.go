@@ -3,11 +3,8 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -23,6 +20,8 @@ type keyspace struct {
 	layout   *layout.Layout
 	entities map[string]*entity
 	clock    clock
+	protocol *protocol // nil on a local database
+	lease    []byte    // names this process while it deploys on a cluster
 
 	mu         sync.Mutex
 	statements map[string]backend.Statement // by their text
@@ -46,7 +45,7 @@ func (k *keyspace) prepare(ctx context.Context, text string) (backend.Statement,
 		stmt, err = k.inner.Prepare(ctx, k.name, parsed)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("preparing %s: %s", text, err.Error()) // not the user's mistake, so not wrapped
+		return nil, diag.Errorf(diag.From(err).Code, "preparing %s: %v", text, err)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -67,6 +66,11 @@ func selectText(t *layout.Table, columns []*layout.Column, conditions []string) 
 		names = layout.QuotedNames(t.Partition[:1])
 	}
 	return "SELECT " + strings.Join(names, ", ") + " FROM " + syntax.QuoteName(t.Name) + whereText(conditions)
+}
+
+func insertText(t *layout.Table, quotedColumns []string) string {
+	return "INSERT INTO " + syntax.QuoteName(t.Name) + " (" + strings.Join(quotedColumns, ", ") +
+		") VALUES (?" + strings.Repeat(", ?", len(quotedColumns)-1) + ")"
 }
 
 func whereText(conditions []string) string {
@@ -100,24 +104,16 @@ func unplaced(err error) error {
 	return err
 }
 
-// clock issues the timestamps of a keyspace's writes. Each is above all before
-// it, even if the machine's clock is set back between two runs: the design table
-// always holds a time that none has reached. Clients' timestamps play no part.
-// It is used only while other writers are held off.
-type clock struct {
-	last, reserved int64 // in µs
+// preparer prepares statements, and keeps the first error.
+type preparer struct {
+	ctx  context.Context
+	home *keyspace
+	err  error
 }
 
-// reservation is how far ahead the clock reserves, and so how often it writes.
-const reservation = time.Second
-
-// tick returns the next timestamp, adding a new reservation to t if need be.
-func (k *keyspace) tick(t *txn) (int64, error) {
-	c := &k.clock
-	if c.last = max(c.last+1, t.now.UnixMicro()); c.last <= c.reserved {
-		return c.last, nil
+func (p *preparer) prepare(text string) (stmt backend.Statement) {
+	if p.err == nil {
+		stmt, p.err = p.home.prepare(p.ctx, text)
 	}
-	c.reserved = c.last + reservation.Microseconds()
-	t.reservations = append(t.reservations, c)
-	return c.last, k.note(t.ctx, t.session, clockNote, strconv.FormatInt(c.reserved, 10), c.reserved)
+	return stmt
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -15,42 +16,60 @@ type outcome struct {
 	tested               row // the row that the conditions saw
 }
 
-// apply runs the transaction's writes in order, unless a condition fails.
-func (t *txn) apply() (out outcome, err error) {
+// apply commits the transaction's writes, and then runs a request on plain tables
+// if there is one.
+func (t *txn) apply(r, plain *backend.Request) (out outcome, err error) {
+	both := func(apply func() (outcome, error)) error {
+		if out, err = apply(); err != nil || plain == nil {
+			return err
+		}
+		return runAll(t.ctx, t.runner, []backend.Request{*plain})
+	}
+	if t.writes[0].entity.home.protocol != nil {
+		err = both(t.applyOnCluster)
+	} else {
+		err = t.atomically(r, func() error { return both(t.applyLocally) })
+	}
+	return out, err
+}
+
+// bind evaluates the keys of the transaction's writes.
+func (t *txn) bind() (conditional bool, err error) {
 	for i := range t.writes {
-		w := &t.writes[i]
-		if err := w.bind(t); err != nil {
-			return out, err
+		if err := t.writes[i].bind(t); err != nil {
+			return false, err
 		}
-		out.conditional = out.conditional || w.conditional()
+		conditional = conditional || t.writes[i].conditional()
 	}
-	if out.conditional {
-		if err := t.checkOneRow(); err != nil {
-			return out, err
+	if conditional {
+		err = t.checkOneRow()
+	}
+	return conditional, err
+}
+
+// rowsWritten yields the writes that make up each change to a row: one at a
+// time, unless conditions bind them all together.
+func (t *txn) rowsWritten(conditional bool) iter.Seq[[]boundWrite] {
+	n := 1
+	if conditional {
+		n = len(t.writes)
+	}
+	return slices.Chunk(t.writes, n)
+}
+
+// decide returns what some writes make of a row, and notes in out whether their
+// conditions refuse it.
+func (t *txn) decide(writes []boundWrite, r row, out *outcome) (_ row, err error) {
+	out.tested = r
+	if out.refused, err = refuses(writes, r); err != nil || out.refused {
+		return row{}, err
+	}
+	for i := range writes {
+		if r, err = writes[i].next(t, r); err != nil {
+			return row{}, err
 		}
 	}
-	for i := range t.writes {
-		w := &t.writes[i]
-		var before, after row
-		if !w.fresh {
-			if before, err = t.load(w.entity, w.key()); err != nil {
-				return out, err
-			}
-		}
-		if out.conditional && i == 0 {
-			out.tested = before
-			if out.refused, err = t.refuses(before); err != nil || out.refused {
-				return out, err
-			}
-		}
-		if after, err = w.next(t, before); err != nil {
-			return out, err
-		}
-		if err := t.replace(w.entity, before, after); err != nil {
-			return out, err
-		}
-	}
-	return out, nil
+	return r, nil
 }
 
 // checkOneRow refuses conditions on writes to several rows, which a cluster
@@ -75,9 +94,9 @@ func errConditionsSpanTables() error {
 }
 
 // refuses reports whether any write's condition fails on a row.
-func (t *txn) refuses(r row) (refused bool, err error) {
-	for i := range t.writes {
-		w := &t.writes[i]
+func refuses(writes []boundWrite, r row) (refused bool, err error) {
+	for i := range writes {
+		w := &writes[i]
 		refused = refused || w.exists && !r.exists() || w.notExists && r.exists()
 		for _, c := range w.conditions {
 			var have []byte

@@ -99,10 +99,11 @@ func (p *trial) write(w *write) {
 	p.history = append(p.history, fmt.Sprintf("%s -- %v", text, w.values))
 	// A driver's timestamps, in any order, must make no difference.
 	rows, err := p.send(backend.Request{Timestamp: backend.Some(p.r.Int64())}, text, values...)
-	applied, rule := p.reference.apply(w)
+	applied, rules := p.reference.apply(w)
 	switch {
-	case (err != nil) != (rule != "") || err != nil && !strings.Contains(err.Error(), rule):
-		p.t.Fatalf("%s: got error %v, want one for rule %q", text, err, rule)
+	case (err != nil) != (rules != nil) ||
+		err != nil && !slices.ContainsFunc(rules, func(rule string) bool { return strings.Contains(err.Error(), rule) }):
+		p.t.Fatalf("%s: got error %v, want one for %q", text, err, rules)
 	case err == nil && w.condition != "" && (rows[0][0][0] == 1) != applied:
 		p.t.Fatalf("%s: got %v, want applied = %t", text, rows, applied)
 	}

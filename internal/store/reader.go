@@ -50,7 +50,7 @@ func prepareReader(ctx context.Context, s *selectStatement, read *layout.Read, n
 			r.selectInto(c, s.slots[f])
 		}
 	}
-	r.presence, r.columns = len(r.columns), append(r.columns, presences(q, read)...)
+	r.presence, r.columns = len(r.columns), append(r.columns, s.home.presences(q, read)...)
 	r.joined = make([]int, len(read.Key))
 	for i, b := range read.Key {
 		switch c := read.Column(i); {

@@ -97,19 +97,19 @@ func (w *write) cql(r *rand.Rand) (text string, values [][]byte) {
 	return text, each(marked, func(c *column) []byte { return c.spell(r, w.values[c.index]) })
 }
 
-// apply carries out a write, and returns the rule that refuses it, if any.
-func (n *naive) apply(w *write) (applied bool, rule string) {
+// apply carries out a write, and returns the rules that refuse it.
+func (n *naive) apply(w *write) (applied bool, rules []string) {
 	rows, id := n.rows[w.entity], fmt.Sprint(w.values[:w.keys])
 	old, exists := rows[id]
 	omitted := func(c *column) bool { return c.notNull && c.preset == null && !slices.Contains(w.sets, c) }
 	switch {
 	case w.condition == " IF NOT EXISTS" && slices.ContainsFunc(w.columns, omitted): // it could never succeed
-		return false, "NOT NULL"
+		return false, []string{"NOT NULL"}
 	case w.condition == " IF EXISTS" && !exists, w.condition == " IF NOT EXISTS" && exists:
-		return false, ""
+		return false, nil
 	case w.verb == "DELETE" && (len(w.sets) == 0 || !exists):
 		delete(rows, id)
-		return true, ""
+		return true, nil
 	}
 	next := naiveRow{slices.Clone(old.values), old.expires}
 	if !exists {
@@ -126,31 +126,31 @@ func (n *naive) apply(w *write) (applied bool, rule string) {
 	} else if w.ttl == 0 || w.verb == "INSERT" {
 		next.expires = 0
 	}
-	if rule := n.brokenRule(w.entity, id, old, next); rule != "" {
-		return false, rule
+	if rules := n.brokenRules(w.entity, id, old, next); rules != nil {
+		return false, rules
 	}
 	rows[id] = next
-	return true, ""
+	return true, nil
 }
 
-func (n *naive) brokenRule(e *entity, id string, old, next naiveRow) string {
+func (n *naive) brokenRules(e *entity, id string, old, next naiveRow) (rules []string) {
 	for _, c := range e.columns {
 		if c.notNull && next.values[c.index] == null {
-			return "NOT NULL"
+			rules = append(rules, "NOT NULL")
 		}
 		if c.immutable && old.values != nil && old.values[c.index] != next.values[c.index] {
-			return "IMMUTABLE"
+			rules = append(rules, "IMMUTABLE")
 		}
 	}
 	for _, u := range e.uniques {
 		claimed := pickOut(next.values, u)
 		for other, r := range n.rows[e] {
 			if other != id && !slices.Contains(claimed, null) && slices.Equal(claimed, pickOut(r.values, u)) {
-				return "UNIQUE"
+				rules = append(rules, "UNIQUE")
 			}
 		}
 	}
-	return ""
+	return rules
 }
 
 // joined returns the rows of a query's join, each as one row of each table.

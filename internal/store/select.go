@@ -88,7 +88,7 @@ func prepareSelect(ctx context.Context, k *keyspace, parsed *syntax.Parsed) (bac
 	for _, f := range q.Fields {
 		s.slot(f)
 	}
-	if isDirect(s.plan) {
+	if k.isDirect(s.plan) {
 		s.direct, err = prepareDirect(ctx, s)
 	} else {
 		err = s.prepareSteps(ctx)
@@ -256,7 +256,7 @@ type selectRun struct {
 // errDone stops a run that has all the rows it wants.
 var errDone = errors.New("the page is full")
 
-func (s *selectStatement) run(ctx context.Context, session backend.Session, request *backend.Request) error {
+func (s *selectStatement) run(ctx context.Context, runner backend.Runner, request *backend.Request) error {
 	r, ok := s.runs.Get().(*selectRun)
 	if !ok {
 		r = &selectRun{
@@ -264,7 +264,7 @@ func (s *selectStatement) run(ctx context.Context, session backend.Session, requ
 			projector: s.selection.NewProjector(), levels: make([]level, len(s.readers)),
 		}
 	}
-	r.ctx, r.runner, r.request, r.env = ctx, session, request, eval.Env{Values: request.Values, Now: s.home.options.Clock()}
+	r.ctx, r.runner, r.request, r.env = ctx, runner, request, eval.Env{Values: request.Values, Now: s.home.options.Clock()}
 	request.Result.Kind, request.Result.Columns = backend.Rows, s.selection.Columns
 	err := r.answer()
 	r.ctx, r.runner, r.request = nil, nil, nil
@@ -359,10 +359,11 @@ func (r *selectRun) passes(filters []filter, row [][]byte) bool {
 
 // subrequest returns a request to the database on the run's behalf.
 func (r *selectRun) subrequest(stmt backend.Statement, values [][]byte, sink backend.Sink) backend.Request {
-	return backend.Request{
-		Bound: backend.Bound{Statement: stmt, Values: values}, Sink: sink,
-		Consistency: r.request.Consistency, NowSeconds: r.request.NowSeconds,
+	down := backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Sink: sink, Consistency: r.request.Consistency}
+	if r.home.protocol == nil { // as with writes, a cluster keeps its own time
+		down.NowSeconds = r.request.NowSeconds
 	}
+	return down
 }
 
 // runAll sends requests as one slice, and returns the first error.

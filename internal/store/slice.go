@@ -115,9 +115,11 @@ func (s *slicer) appendBounds(dst [][]byte, bounds []bound, values [][][]byte) [
 	return dst
 }
 
-// presences returns the columns that are null in the rows which lack an
-// ancestor that the query joins.
-func presences(q *model.Select, read *layout.Read) (columns []*layout.Column) {
+// presences returns the columns that are null in the rows to pass over: those
+// that lack an ancestor which the query joins and, on a cluster, the markers of
+// rows that are gone.
+func (k *keyspace) presences(q *model.Select, read *layout.Read) []*layout.Column {
+	columns := k.liveness(read.Table)
 	for i := range read.Table.Columns {
 		if c := &read.Table.Columns[i]; c.Kind == layout.Presence && slices.ContainsFunc(q.Joins, func(p model.Path) bool {
 			local, ok := read.Within(p)
@@ -127,4 +129,13 @@ func presences(q *model.Select, read *layout.Read) (columns []*layout.Column) {
 		}
 	}
 	return columns
+}
+
+// liveness returns the column that tells a table's rows from markers, if it can
+// hold any.
+func (k *keyspace) liveness(t *layout.Table) []*layout.Column {
+	if c := t.Regular(layout.Live); c != nil && k.protocol != nil {
+		return []*layout.Column{c}
+	}
+	return nil
 }

@@ -4,8 +4,9 @@
 // A write reads the entity's row from its source table, works out the new row,
 // and checks the rules. The source row carries all that its copies need, so the
 // rows that must change in every other table follow from the old and the new
-// row alone (change.go). Those are committed together, and with them the rows of
-// any children that copy what changed (commit.go).
+// row alone (change.go). On a local database those are committed as one, with the
+// rows of any children that copy what changed (local.go). On a cluster they are
+// committed by a protocol that survives races and killed processes (cluster.go).
 //
 // A read follows a layout.Plan. One that maps onto a single slice of a single
 // table is handed straight down (direct.go). Otherwise each partition becomes a
@@ -17,13 +18,11 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
-	"runtime/debug"
 	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/query"
@@ -34,51 +33,77 @@ import (
 
 // Store is a backend.Backend that adds entities to another's plain tables.
 type Store struct {
-	inner     backend.Local
+	inner     backend.Backend
+	local     bool
 	options   Options
 	keyspaces map[string]*keyspace // those that hold a model
 	catalog   atomic.Pointer[overlay]
+
+	sweeper sync.WaitGroup
+	stop    context.CancelFunc // ends the sweeper
 }
 
 // overlay is the catalog that clients see, and the one it was made from.
 type overlay struct{ inner, outer *schema.Catalog }
 
-// Options adjust a store. The zero value is right for most.
-type Options struct {
-	// Clock, if set, tells the time in place of the machine's clock.
-	Clock func() time.Time
-}
-
-// Open returns a store for every design that the database holds. It first
-// deploys l, unless that is nil; if l's keyspace already has a design, those
-// tables stay and must answer l's model. Closing the store closes the database.
-func Open(ctx context.Context, inner backend.Local, l *layout.Layout, o Options) (*Store, error) {
-	if o.Clock == nil {
-		o.Clock = time.Now
+// Open returns a store for the designs that a database holds. It first deploys l,
+// unless that is nil; if l's keyspace already has a design, those tables stay and
+// must answer l's model. Closing the store closes the database.
+//
+// Writes are atomic on a backend.Local. Any other database is taken to be a
+// cluster, which other processes may be writing too. A cluster may also serve
+// other applications, so there the store opens l's design alone, if it is given.
+func Open(ctx context.Context, inner backend.Backend, l *layout.Layout, o Options) (*Store, error) {
+	if err := o.complete(); err != nil {
+		return nil, err
 	}
-	s := &Store{inner: inner, options: o, keyspaces: map[string]*keyspace{}}
+	s := &Store{inner: inner, options: o, keyspaces: map[string]*keyspace{}, stop: func() {}}
+	_, s.local = inner.(backend.Local)
 	if l != nil {
 		if err := s.open(ctx, l.Model.Keyspace, l); err != nil {
 			return nil, err
 		}
 	}
-	for name, k := range inner.Catalog().Keyspaces {
-		if k.Tables[layout.DesignTable] != nil && s.keyspaces[name] == nil {
-			if err := s.open(ctx, name, nil); err != nil {
-				return nil, err
-			}
+	if l == nil || s.local {
+		if err := s.openStored(ctx); err != nil {
+			return nil, err
 		}
+	}
+	if !s.local && o.SweepInterval > 0 && len(s.keyspaces) > 0 {
+		ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+		s.sweeper.Go(func() { s.sweepUntil(ctx) })
 	}
 	return s, nil
 }
 
+// openStored opens the designs that nobody asked for by name.
+func (s *Store) openStored(ctx context.Context) error {
+	for name, k := range s.inner.Catalog().Keyspaces {
+		if k.Tables[layout.DesignTable] == nil || s.keyspaces[name] != nil {
+			continue
+		}
+		if err := s.open(ctx, name, nil); err != nil && (s.local || ctx.Err() != nil) {
+			return err
+		} else if err != nil {
+			slog.Warn("the design of a keyspace could not be opened, so its entities are not served", "keyspace", name, "error", err)
+		}
+	}
+	return nil
+}
+
 func (s *Store) open(ctx context.Context, name string, l *layout.Layout) error {
 	k := &keyspace{inner: s.inner, options: s.options, name: name}
+	if !s.local {
+		k.protocol = &protocol{}
+	}
 	if err := k.deploy(ctx, l); err != nil || k.layout == nil {
 		return err
 	}
+	if err := k.prepareEntities(ctx); err != nil {
+		return err
+	}
 	s.keyspaces[name] = k
-	return k.prepareEntities(ctx)
+	return nil
 }
 
 // Layouts returns the designs in use, in the order of their keyspaces' names.
@@ -99,6 +124,9 @@ func (s *Store) Catalog() *schema.Catalog {
 	outer := *inner
 	outer.Keyspaces = maps.Clone(inner.Keyspaces)
 	for name, k := range s.keyspaces {
+		if inner.Keyspaces[name] == nil {
+			continue // another client of the cluster dropped it
+		}
 		shown := *inner.Keyspaces[name]
 		shown.Tables = maps.Clone(shown.Tables)
 		for _, e := range k.entities {
@@ -114,13 +142,17 @@ func (s *Store) Catalog() *schema.Catalog {
 func (s *Store) Watch(notify func(schema.Change)) (stop func()) { return s.inner.Watch(notify) }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.inner.Close() }
+func (s *Store) Close() error {
+	s.stop()
+	s.sweeper.Wait()
+	return s.inner.Close()
+}
 
 // statement is a prepared statement that the store runs itself. Any other is
 // the database's own.
 type statement interface {
 	backend.Statement
-	run(ctx context.Context, session backend.Session, r *backend.Request) error
+	run(ctx context.Context, runner backend.Runner, r *backend.Request) error
 }
 
 // signature is embedded in each statement.
@@ -142,13 +174,13 @@ func (s *Store) Prepare(ctx context.Context, keyspace string, parsed *syntax.Par
 		return nil, err
 	}
 	if e == nil {
-		return s.inner.Prepare(ctx, keyspace, parsed)
+		return s.preparePlain(ctx, keyspace, parsed)
 	}
 	switch parsed.Statement.(type) {
 	case *syntax.Select:
 		return prepareSelect(ctx, e.home, parsed)
 	case *syntax.Truncate:
-		return prepareTruncate(ctx, e)
+		return &truncate{entity: e}, nil
 	}
 	return prepareWrite(e, parsed)
 }
@@ -183,68 +215,4 @@ func (s *Store) home(keyspace string, name syntax.QualifiedName) *keyspace {
 		keyspace = name.Keyspace
 	}
 	return s.keyspaces[keyspace]
-}
-
-// Run implements backend.Runner. All the requests share one session.
-func (s *Store) Run(ctx context.Context, requests []backend.Request) {
-	n := plainPrefix(requests)
-	if n == len(requests) {
-		s.inner.Run(ctx, requests)
-		return
-	}
-	session := s.inner.Begin()
-	for rest := requests; len(rest) > 0; n = plainPrefix(rest) {
-		if n > 0 {
-			session.Run(ctx, rest[:n])
-		} else {
-			run(ctx, session, &rest[0])
-		}
-		rest = rest[max(n, 1):]
-	}
-	if err := session.End(); err != nil {
-		for i := range requests {
-			requests[i].Result, requests[i].Err = backend.Result{}, err
-		}
-	}
-}
-
-// plainPrefix counts the leading requests that concern no entity.
-func plainPrefix(requests []backend.Request) int {
-	for i := range requests {
-		if r := &requests[i]; isOurs(r.Bound) || r.Batch != nil && slices.ContainsFunc(r.Batch.Statements, isOurs) {
-			return i
-		}
-	}
-	return len(requests)
-}
-
-func isOurs(b backend.Bound) bool {
-	_, ours := b.Statement.(statement)
-	return ours
-}
-
-func run(ctx context.Context, session backend.Session, r *backend.Request) {
-	defer func() {
-		if problem := recover(); problem != nil {
-			slog.Error("a request met a bug in the store", "panic", problem, "stack", string(debug.Stack()))
-			r.Err = fmt.Errorf("a bug in Partita stopped this request: %v", problem)
-		}
-		if r.Err != nil {
-			r.Result = backend.Result{}
-		}
-	}()
-	r.Result = backend.Result{}
-	if r.Batch != nil {
-		r.Err = runBatch(ctx, session, r, r.Batch)
-	} else if r.Err = r.Check(); r.Err == nil {
-		r.Err = r.Statement.(statement).run(ctx, session, r)
-	}
-}
-
-// send gives a request's sink one row.
-func send(r *backend.Request, values [][]byte) error {
-	if r.Sink == nil {
-		return nil
-	}
-	return r.Sink.Row(values)
 }

@@ -124,7 +124,7 @@ func (s *stream) laterPartitions(key []layout.Column) []string {
 // unless that would send more requests while this one is running.
 func (s *stream) Row(values [][]byte) error {
 	l := s.level
-	if slices.ContainsFunc(values[l.presence:len(l.columns)], func(v []byte) bool { return v == nil }) {
+	if slices.ContainsFunc(values[l.presence:len(l.columns)], isNull) {
 		return nil
 	}
 	lone := len(l.streams) == 1 && l.index+1 == len(l.run.readers) && len(l.run.fetchers) == 0

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -24,7 +23,12 @@ type table struct {
 	insert backend.Statement // takes every column, then a TTL
 	update backend.Statement // the same for some cells alone; takes a TTL, the rest, then the key
 	remove backend.Statement // takes the key
-	holder backend.Statement // of Claims; takes the key, and selects the holder's
+	holder backend.Statement // of Claims; takes the key, and finds any claim
+
+	// On a cluster:
+	claims *claims
+	pend   backend.Statement // of Links; takes a TTL and the key
+	purge  backend.Statement // remove, taking a timestamp first
 }
 
 type column struct {
@@ -34,12 +38,12 @@ type column struct {
 	presence int
 }
 
-func prepareTable(ctx context.Context, e *entity, designed *layout.Table) (*table, error) {
+func prepareTable(p *preparer, e *entity, designed *layout.Table) *table {
 	t := &table{Table: designed, keys: len(designed.Partition) + len(designed.Clustering)}
 	all := slices.DeleteFunc(designed.All(), func(c layout.Column) bool { return c.Kind == layout.Protocol })
 	for i := range all {
 		c := &all[i]
-		presence := slices.IndexFunc(all, func(p layout.Column) bool { return p.Kind == layout.Presence && p.Field.Path == c.Field.Path })
+		presence := slices.IndexFunc(all, func(o layout.Column) bool { return o.Kind == layout.Presence && o.Field.Path == c.Field.Path })
 		t.columns = append(t.columns, column{c, e.slots[c.Field], presence})
 		element := c.Kind == layout.Element || c.Kind == layout.MapKey
 		if element || c.Kind == layout.Value && i < len(designed.Partition) {
@@ -47,30 +51,23 @@ func prepareTable(ctx context.Context, e *entity, designed *layout.Table) (*tabl
 		}
 		t.elements = t.elements || element
 	}
-	for _, p := range designed.Joins {
-		t.required = append(t.required, e.slots[model.Field{Path: p}])
+	for _, path := range designed.Joins {
+		t.required = append(t.required, e.slots[model.Field{Path: path}])
 	}
-	return t, t.prepareStatements(ctx, e.home, all)
+	t.prepareStatements(p, all)
+	return t
 }
 
-func (t *table) prepareStatements(ctx context.Context, k *keyspace, all []layout.Column) (err error) {
-	prepare := func(text string) (stmt backend.Statement) {
-		if err == nil {
-			stmt, err = k.prepare(ctx, text)
-		}
-		return stmt
-	}
+func (t *table) prepareStatements(p *preparer, all []layout.Column) {
 	name, key := syntax.QuoteName(t.Name), equalities(all[:t.keys])
-	t.insert = prepare("INSERT INTO " + name + " (" + strings.Join(layout.QuotedNames(all), ", ") +
-		") VALUES (?" + strings.Repeat(", ?", len(all)-1) + ") USING TTL ?")
-	t.remove = prepare("DELETE FROM " + name + whereText(key))
-	if t.Has(layout.Presence) {
-		t.update = prepare("UPDATE " + name + " USING TTL ? SET " + strings.Join(equalities(all[t.keys:]), ", ") + whereText(key))
+	t.insert = p.prepare(insertText(t.Table, layout.QuotedNames(all)) + " USING TTL ?")
+	t.remove = p.prepare("DELETE FROM " + name + whereText(key))
+	if t.Regular(layout.Presence) != nil {
+		t.update = p.prepare("UPDATE " + name + " USING TTL ? SET " + strings.Join(equalities(all[t.keys:]), ", ") + whereText(key))
 	}
 	if t.Purpose == layout.Claims {
-		t.holder = prepare(selectText(t.Table, nil, key))
+		t.holder = p.prepare(selectText(t.Table, nil, key))
 	}
-	return err
 }
 
 // identity returns the columns that hold the entity's key.
@@ -110,7 +107,7 @@ func (t *table) fill(cells [][]byte, r row) {
 // fillKey computes a source's key from an identity, and reports whether any row
 // can have it.
 func (t *table) fillKey(key, identity [][]byte) bool {
-	if slices.ContainsFunc(identity, func(v []byte) bool { return v == nil }) {
+	if slices.ContainsFunc(identity, isNull) {
 		return false
 	}
 	t.fill(key, row{values: identity})

@@ -18,7 +18,8 @@ type write struct {
 	entity *entity
 	kind   model.WriteKind
 	// creates is unset for a DELETE, even of columns.
-	creates bool
+	creates  bool
+	readsRow bool // a new value depends on the old
 
 	terms      []eval.Term // by slot: the key, and the values of INSERT
 	json       *eval.JSONRow
@@ -45,7 +46,7 @@ func prepareWrite(e *entity, parsed *syntax.Parsed) (backend.Statement, error) {
 		return nil, err
 	}
 	c := &writeCompiler{
-		write: &write{entity: e, kind: shape.Kind, creates: true, terms: make([]eval.Term, len(e.columns))},
+		write: &write{entity: e, kind: shape.Kind, creates: true, readsRow: shape.ReadsRow, terms: make([]eval.Term, len(e.columns))},
 		scope: eval.NewScope(m.Catalog, m.Keyspace, len(parsed.Markers)),
 	}
 	switch stmt := parsed.Statement.(type) {
@@ -117,15 +118,11 @@ func (c *writeCompiler) clauses(where []syntax.Relation, using syntax.Using, con
 
 func (w *write) conditional() bool { return w.exists || w.notExists || len(w.conditions) > 0 }
 
-func (w *write) run(ctx context.Context, session backend.Session, r *backend.Request) error {
-	t := newTxn(ctx, session)
+func (w *write) run(ctx context.Context, runner backend.Runner, r *backend.Request) error {
+	t := w.entity.home.newTxn(ctx, runner)
 	defer t.release()
 	t.writes = append(t.writes, boundWrite{write: w, env: eval.Env{Values: r.Values}})
-	var out outcome
-	err := t.atomically(w.entity.home, r, func() (err error) {
-		out, err = t.apply()
-		return err
-	})
+	out, err := t.apply(r, nil)
 	if err != nil {
 		return err
 	}
@@ -207,6 +204,9 @@ func (w *boundWrite) next(t *txn, before row) (after row, err error) {
 	}
 	e := w.entity
 	after = t.copyOf(e, before)
+	if w.generated != nil {
+		clear(w.generated[len(e.Key):]) // what an earlier attempt took
+	}
 	for slot, v := range w.given {
 		switch {
 		case before.exists() && slot < len(e.Key):
