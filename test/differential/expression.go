@@ -80,7 +80,7 @@ func newExpressions(g *gen) *expressions {
 
 func (e *expressions) query(t *types.Type) {
 	json, x := e.maybe(10, "JSON "), e.expression(t, 1+e.IntN(3))
-	if strings.Contains(x, "[") { // Cassandra spells a null in a list as ""
+	if strings.ContainsAny(x, "[{") { // Cassandra spells a null in a collection as ""
 		json = ""
 	}
 	if e.chance(15) {
