@@ -191,7 +191,7 @@ func (w *writer) liveCells(at place, slot storage.Slot) ([]storage.Cell, error) 
 	live := func(row []byte) (found []storage.Cell) {
 		var cells storage.Cells
 		for cells.Reset(row); cells.Next(); {
-			if cells.Slot == slot && cells.LiveAt(w.now) {
+			if cells.Slot == slot && cells.LiveAt(w.now) && !at.table.whole.dropped(slot, cells.Timestamp) {
 				found = append(found, cells.Cell)
 			}
 		}

@@ -21,6 +21,8 @@ type slot struct {
 	column                     *schema.Column
 	position                   int
 	multiCell, wanted, stamped bool
+	// cut is set after DROP ... USING TIMESTAMP, which hides the cells up to then.
+	cut *schema.DroppedColumn
 }
 
 // newLoader returns a loader that gives the wanted columns' values and the
@@ -30,6 +32,11 @@ func newLoader(t *schema.Table, wanted, stamped []*schema.Column) *loader {
 	for _, c := range t.Columns {
 		if !c.IsKey() {
 			l.slots[storage.ColumnSlot(c.ID)] = slot{column: c, position: c.Position, multiCell: c.Type.IsMultiCell()}
+		}
+	}
+	for i, d := range t.Dropped {
+		if d.ID != 0 {
+			l.slots[storage.ColumnSlot(d.ID)].cut = &t.Dropped[i]
 		}
 	}
 	for _, c := range stamped {
@@ -56,6 +63,16 @@ func (l *loader) want(c *schema.Column) *slot {
 
 func (l *loader) ignores(s storage.Slot) bool {
 	return int(s) >= len(l.slots) || l.slots[s].column == nil
+}
+
+func (s *slot) hides(timestamp int64) bool { return s.cut != nil && timestamp <= s.cut.Timestamp }
+
+// dropped reports whether a cell can never be read again.
+func (l *loader) dropped(s storage.Slot, timestamp int64) bool {
+	if int(s) < len(l.slots) && l.slots[s].cut != nil {
+		return l.slots[s].hides(timestamp)
+	}
+	return l.ignores(s)
 }
 
 // cursor is a read.Cursor on a table in storage.
@@ -104,7 +121,7 @@ func (c *cursor) decode(data []byte, row *eval.Row, static bool) (live bool, tom
 			if err := splitClustering(c.table.Table, cells.Value, row.Values); err != nil {
 				return false, 0, err
 			}
-		case c.loader.ignores(cells.Slot):
+		case c.loader.ignores(cells.Slot), c.loader.slots[cells.Slot].hides(cells.Timestamp):
 		case c.loader.slots[cells.Slot].multiCell:
 			var elements, dead int
 			elements, dead, more = c.assemble(&c.loader.slots[cells.Slot], row, buf)
@@ -156,6 +173,9 @@ func (c *cursor) assemble(s *slot, row *eval.Row, buf *[]byte) (elements, tombst
 	}
 	first := cells.Slot
 	for more = true; more && cells.Slot == first; more = cells.Next() {
+		if s.hides(cells.Timestamp) {
+			continue
+		}
 		if !cells.LiveAt(c.now) {
 			tombstones += min(len(cells.Path), 1)
 			continue

@@ -53,7 +53,7 @@ func (e *Engine) Sweep(ctx context.Context) error {
 var errTableChanged = errors.New("table changed")
 
 func (s *session) sweep(ctx context.Context, t *table) error {
-	purge := storage.Purge{Now: s.engine.clock().Unix(), Grace: int64(t.Options.GCGrace), Dropped: t.whole.ignores}
+	purge := storage.Purge{Now: s.engine.clock().Unix(), Grace: int64(t.Options.GCGrace), Dropped: t.whole.dropped}
 	err := s.sweepSpace(ctx, t, t.space, func(c *storage.Cursor, _ []byte) (bool, error) {
 		row, err := c.Value()
 		return purge.Shrinks(row), err

@@ -89,13 +89,20 @@ func (t *Table) addColumns(k *Keyspace, s *syntax.AlterTable) error {
 			return diag.Locate(err, def)
 		}
 		misfit = cmp.Or(misfit, diag.Locate(t.checkCounterFit(c), def))
-		c.ID = t.NextColumnID
-		t.NextColumnID++
+		c.ID = t.takeColumnID(c)
 		columns = append(columns, c)
 		added[c.Name] = true
 	}
 	t.setColumns(columns)
 	return misfit
+}
+
+func (t *Table) takeColumnID(c Column) uint32 {
+	if i, ok := t.findDropped(c.Name); ok && t.Dropped[i].ID != 0 && t.Dropped[i].Type.Equal(c.Type) {
+		return t.Dropped[i].ID
+	}
+	t.NextColumnID++
+	return t.NextColumnID - 1
 }
 
 func (t *Table) checkCounterFit(c Column) error {
@@ -159,7 +166,10 @@ func (t *Table) dropColumns(s *syntax.AlterTable) error {
 		if !again {
 			t.Dropped = slices.Insert(t.Dropped, i, DroppedColumn{})
 		}
-		t.Dropped[i] = DroppedColumn{c.Name, withoutUserTypes(c.Type), c.Kind, timestamp}
+		t.Dropped[i] = DroppedColumn{Name: c.Name, Type: withoutUserTypes(c.Type), Kind: c.Kind, Timestamp: timestamp}
+		if s.DropTime != nil {
+			t.Dropped[i].ID = c.ID
+		}
 	}
 	t.setColumns(slices.DeleteFunc(t.copyColumns(), func(c Column) bool { return gone[c.Name] }))
 	return nil

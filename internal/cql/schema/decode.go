@@ -85,7 +85,7 @@ func (s storedTable) load(k *Keyspace) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.Dropped = append(t.Dropped, DroppedColumn{c.Name, c.Type, c.Kind, stored.Timestamp})
+		t.Dropped = append(t.Dropped, DroppedColumn{c.Name, c.Type, c.Kind, stored.Timestamp, stored.ID})
 	}
 	for _, stored := range s.Indexes {
 		part := slices.Index(partNames, stored.Part)

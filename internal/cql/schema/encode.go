@@ -71,6 +71,7 @@ type storedDropped struct {
 	storedField
 	Kind      string `json:"kind"`
 	Timestamp int64  `json:"timestamp"`
+	ID        uint32 `json:"id,omitempty"`
 }
 
 type storedIndex struct {
@@ -116,7 +117,7 @@ func storeTable(t *Table) storedTable {
 		stored.Columns[i] = storedColumn{c.ID, storedField{c.Name, storeType(c.Type)}, c.Kind.String(), c.Descending}
 	}
 	for _, d := range t.Dropped {
-		stored.Dropped = append(stored.Dropped, storedDropped{storedField{d.Name, storeType(d.Type)}, d.Kind.String(), d.Timestamp})
+		stored.Dropped = append(stored.Dropped, storedDropped{storedField{d.Name, storeType(d.Type)}, d.Kind.String(), d.Timestamp, d.ID})
 	}
 	for _, i := range t.Indexes {
 		stored.Indexes = append(stored.Indexes, storedIndex{i.Name, i.Column, partNames[i.Part], i.Class, i.Options})

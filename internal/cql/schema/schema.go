@@ -54,6 +54,9 @@ type DroppedColumn struct {
 	Type      *types.Type // with tuples in place of user types, which may since have gone
 	Kind      ColumnKind
 	Timestamp int64 // of the drop, in µs
+	// ID is the column's if DROP gave the timestamp, and else 0. Cells written
+	// later than that outlast the drop, and show if the column returns as it was.
+	ID uint32
 }
 
 // ColumnKind is a column's part in its table.
@@ -79,7 +82,7 @@ type Column struct {
 	Kind       ColumnKind
 	Descending bool   // of a clustering column
 	Position   int    // in Table.Columns, and so in a row
-	ID         uint32 // names the column in storage; from 1, and never reused within a table
+	ID         uint32 // names the column in storage; from 1, and never given to another column
 }
 
 // IsKey reports whether the column is part of the primary key.

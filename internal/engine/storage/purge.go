@@ -12,15 +12,15 @@ import (
 type Purge struct {
 	Now   int64 // in seconds
 	Grace int64 // how long tombstones stay
-	// Dropped reports a column that the table no longer has.
-	Dropped func(Slot) bool
+	// Dropped reports a cell that went with a dropped column.
+	Dropped func(s Slot, timestamp int64) bool
 }
 
 func (p Purge) keep(c *Cell) bool {
 	if !c.Dead && !c.LiveAt(p.Now) {
 		c.Stamp, c.Value = Stamp{Timestamp: c.Timestamp, Deadline: c.Deadline - int64(c.TTL), Dead: true}, nil
 	}
-	return (!c.Dead || c.Deadline+p.Grace >= p.Now) && (c.Slot <= Clustering || !p.Dropped(c.Slot))
+	return (!c.Dead || c.Deadline+p.Grace >= p.Now) && (c.Slot <= Clustering || !p.Dropped(c.Slot, c.Timestamp))
 }
 
 // Shrinks reports whether purging would change a row.
