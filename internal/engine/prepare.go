@@ -49,7 +49,12 @@ func (e *Engine) Prepare(_ context.Context, keyspace string, parsed *syntax.Pars
 		return &selectStatement{prepared, newLoader(plan.Table, plan.Reads, plan.Selection.Stamped)}, nil
 	case *syntax.Insert, *syntax.Update, *syntax.Delete, *syntax.Batch:
 		return prepareWrite(e.Catalog(), keyspace, parsed)
-	case syntax.DDL, *syntax.Truncate:
+	case syntax.DDL:
+		if err := schema.Check(stmt); err != nil {
+			return nil, err
+		}
+		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
+	case *syntax.Truncate:
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
 	case *syntax.Unsupported:
 		return nil, stmt.Err()

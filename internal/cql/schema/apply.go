@@ -30,6 +30,15 @@ func (c *Catalog) Apply(keyspace string, ddl syntax.DDL) (Outcome, error) {
 	return out, nil
 }
 
+// Check refuses what Cassandra refuses when it prepares a statement, without a
+// look at the schema. Apply makes these checks too.
+func Check(ddl syntax.DDL) error {
+	if s, ok := ddl.(*syntax.CreateTable); ok {
+		return checkOutline(s)
+	}
+	return nil
+}
+
 // apply and those it calls return no Catalog when nothing changed.
 func (c *Catalog) apply(current string, ddl syntax.DDL) (Outcome, error) {
 	switch s := ddl.(type) {

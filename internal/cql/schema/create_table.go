@@ -86,29 +86,41 @@ type tableDraft struct {
 	declared map[string]int // each column's index in Columns
 }
 
-// draftTable makes the checks that hold even if the table exists already.
-func draftTable(s *syntax.CreateTable) (*tableDraft, error) {
-	d := &tableDraft{CreateTable: s, props: readProperties(s.With), declared: make(map[string]int, len(s.Columns))}
-	for i, def := range s.Columns {
-		if _, seen := d.declared[def.Name.Name]; seen {
-			return nil, diag.Invalidf("Duplicate column '%s' declaration for table '%s'", def.Name.Name, s.Name.Name).At(def.Name)
+// checkOutline makes the checks that need nothing but the statement's names.
+func checkOutline(s *syntax.CreateTable) error {
+	declared := make(map[string]bool, len(s.Columns))
+	for _, def := range s.Columns {
+		if declared[def.Name.Name] {
+			return diag.Invalidf("Duplicate column '%s' declaration for table '%s'", def.Name.Name, s.Name.Name).At(def.Name)
 		}
-		d.declared[def.Name.Name] = i
+		declared[def.Name.Name] = true
 	}
 	if len(s.Keys) > 1 {
-		return nil, diag.Invalidf("Multiple PRIMARY KEY specified for table '%s' (exactly one required)", s.Name.Name).At(s.Keys[1])
+		return diag.Invalidf("Multiple PRIMARY KEY specified for table '%s' (exactly one required)", s.Name.Name).At(s.Keys[1])
 	}
 	ordered := map[string]bool{}
 	for _, o := range s.Order {
 		if ordered[o.Column.Name] {
-			return nil, diag.Invalidf("Duplicate column '%s' in CLUSTERING ORDER BY clause for table '%s'",
+			return diag.Invalidf("Duplicate column '%s' in CLUSTERING ORDER BY clause for table '%s'",
 				o.Column.Name, s.Name.Name).At(o.Column)
 		}
 		ordered[o.Column.Name] = true
 	}
 	if len(s.Keys) == 0 {
 		// The slip in the spelling is Cassandra's, and programs match on it.
-		return nil, diag.Invalidf("No PRIMARY KEY specifed for table '%s' (exactly one required)", s.Name.Name).At(s.Name) //nolint:misspell
+		return diag.Invalidf("No PRIMARY KEY specifed for table '%s' (exactly one required)", s.Name.Name).At(s.Name) //nolint:misspell
+	}
+	return nil
+}
+
+// draftTable makes the checks that hold even if the table exists already.
+func draftTable(s *syntax.CreateTable) (*tableDraft, error) {
+	if err := checkOutline(s); err != nil {
+		return nil, err
+	}
+	d := &tableDraft{CreateTable: s, props: readProperties(s.With), declared: make(map[string]int, len(s.Columns))}
+	for i, def := range s.Columns {
+		d.declared[def.Name.Name] = i
 	}
 	var err error
 	if d.options, err = defaultOptions.with(d.props); err != nil {
