@@ -117,7 +117,9 @@ func (g *gen) tableClauses(clustering []string) string {
 		with = append(with, "CLUSTERING ORDER BY ("+list(each(ordered, func(c string) string { return c + pick(g, " ASC", " DESC") }))+")")
 	}
 	if g.chance(20) {
-		with = append(with, g.tableOption())
+		// None is a fault of syntax, which a fault earlier in the text would hide in Cassandra.
+		with = append(with, pick(g, "default_time_to_live = 5", "gc_grace_seconds = -1", "cdc = 2", "colour = 1",
+			"compaction = {'class': 'LeveledCompactionStrategy'}"))
 	}
 	if len(with) == 0 {
 		return ""
