@@ -141,7 +141,6 @@ const maxPrepares = 8
 // That is found out before any row is read or written.
 func (db *DB) send(ctx context.Context, s *Statement, r *request) (err error) {
 	req := &r.one[0]
-	req.Consistency, req.SerialConsistency = db.database.Consistency, db.database.SerialConsistency
 	for attempt := 1; ; attempt++ {
 		if db.closed.Load() {
 			return errClosed
@@ -149,7 +148,10 @@ func (db *DB) send(ctx context.Context, s *Statement, r *request) (err error) {
 		if r.prepared, err = db.prepare(ctx, s); cmp.Or(err, ctx.Err()) != nil {
 			return classify(cmp.Or(err, ctx.Err()), false)
 		}
-		if req.Statement = r.prepared.statement; r.prepared.unpaged {
+		req.Statement, req.Consistency = r.prepared.statement, db.database.Reads
+		if r.prepared.writes {
+			req.Consistency = db.database.Writes
+		} else if r.prepared.unpaged {
 			req.PageSize, req.PagingState = 0, nil
 		}
 		db.database.Run(ctx, r.one[:])

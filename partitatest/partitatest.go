@@ -17,6 +17,7 @@ import (
 
 	"github.com/partita-db/partita"
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/engine"
@@ -39,6 +40,7 @@ type Database struct {
 	mu      sync.Mutex
 	server  *server.Server // nil until Addr is called
 	address string
+	serving sync.WaitGroup
 }
 
 // New returns a database that holds the model's tables, and no rows. With a nil
@@ -48,7 +50,7 @@ func New(t testing.TB, m *partita.Model) *Database {
 	d := &Database{t: t}
 	var err error
 	if m == nil {
-		_, err = (*target)(d).Deploy(context.Background(), nil)
+		err = d.openPlain()
 	} else {
 		d.DB, err = partita.Open(context.Background(), (*target)(d), m, nil)
 	}
@@ -57,6 +59,13 @@ func New(t testing.TB, m *partita.Model) *Database {
 	}
 	t.Cleanup(d.close)
 	return d
+}
+
+// openPlain leaves the store out, so that a cluster.Config can bring its own.
+func (d *Database) openPlain() error {
+	e, err := engine.Open(engine.Options{Clock: d.clock.now})
+	d.saboteur.Backend = system.Wrap(e, system.Node{})
+	return err
 }
 
 // target is a Database as a partita.Target.
@@ -71,9 +80,7 @@ func (d *target) Deploy(ctx context.Context, l *layout.Layout) (*stack.Database,
 	if err != nil {
 		return nil, err
 	}
-	if l != nil {
-		d.keyspace = l.Model.Keyspace
-	}
+	d.keyspace = l.Model.Keyspace
 	d.saboteur.Backend, database.Backend = database.Backend, &d.saboteur
 	return database, nil
 }
@@ -83,6 +90,7 @@ func (d *Database) close() {
 	defer d.mu.Unlock()
 	if d.server != nil {
 		d.server.Close()
+		d.serving.Wait()
 	}
 	var database io.Closer = &d.saboteur
 	if d.DB != nil {
@@ -109,7 +117,7 @@ func (d *Database) Addr() string {
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
 	s := server.New(remote{&d.saboteur, &d.clock, address}, server.Options{})
 	d.server, d.address = s, address.String()
-	go func() { _ = s.Serve(listener) }() // only Close ends it
+	d.serving.Go(func() { _ = s.Serve(listener) }) // only Close ends it
 	return d.address
 }
 

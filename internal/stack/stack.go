@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -26,15 +27,20 @@ type Database struct {
 	backend.Backend
 	Store *store.Store
 	// The levels for a client in this process, which has no driver to choose them.
-	Consistency, SerialConsistency backend.Consistency
+	// Such a read sees every such write.
+	Reads, Writes backend.Consistency
 }
 
 // Open takes the target over: closing the Database closes it, and so does a
 // failure here.
-func Open(ctx context.Context, target backend.Local, o Options) (*Database, error) {
+func Open(ctx context.Context, target backend.Backend, o Options) (*Database, error) {
 	s, err := store.Open(ctx, target, o.Layout, o.Store)
 	if err != nil {
 		return nil, errors.Join(err, target.Close())
 	}
-	return &Database{Backend: system.Wrap(s, o.Node), Store: s, Consistency: backend.LocalQuorum}, nil
+	d := &Database{Backend: system.Wrap(s, o.Node), Store: s, Reads: backend.LocalQuorum}
+	if d.Writes = cmp.Or(o.Store.Consistency, backend.LocalQuorum); d.Writes == backend.Quorum {
+		d.Reads = backend.Quorum
+	}
+	return d, nil
 }
