@@ -74,6 +74,9 @@ func (t *Type) validateParts(v []byte) error {
 	if len(v) == 0 && t.Kind == KindVector {
 		return diag.Invalidf("Invalid empty vector value")
 	}
+	if t.Kind == KindVector && t.Elems[0].Kind == KindFloat && len(v) == 4*t.Dimension {
+		return nil // an embedding has thousands of elements, and any four bytes are a float
+	}
 	c := t.cursor(v)
 	for i := 0; ; i++ {
 		part, ok := c.next()
