@@ -53,8 +53,9 @@ func (f Finding) String() string {
 		lines = append(lines, prose.Wrap(paragraph, hintWidth)...)
 	}
 	for _, statement := range f.Fix {
-		for line := range strings.Lines(statement + ";") {
-			lines = append(lines, "    "+strings.TrimRight(line, " \r\n"))
+		for line := range strings.FieldsFuncSeq(statement+";", func(r rune) bool { return r == '\r' || r == '\n' }) {
+			text, _ := diag.Printable(strings.TrimRight(line, " "))
+			lines = append(lines, "    "+text)
 		}
 	}
 	f.Problem.Hint = strings.Join(lines, "\n")

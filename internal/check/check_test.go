@@ -164,6 +164,7 @@ func TestScripts(t *testing.T) {
 		"a dropped bad table":  {files: []string{"CREATE TABLE t (status text, id uuid, PRIMARY KEY (status, id)); DROP TABLE t"}},
 		"an unknown list":      {files: []string{"CREATE TABLE t (p int PRIMARY KEY, l list<int>); UPDATE t SET l[2] = 1 WHERE p = 1"}},
 		"as Windows saves it":  {files: []string{"\uFEFFCREATE TABLE t" + columns + "\r\n\tTRUNCATE u"}, want: []string{"0.cql:2:11: error"}},
+		"CR line ends":         {files: []string{"CREATE TABLE t" + columns + "\rSELECT v FROM t\rWHERE p = '1'"}, want: []string{"0.cql:3:11: error"}},
 		"an empty file":        {files: []string{""}},
 		"roles":                {files: []string{"CREATE ROLE reader"}, want: []string{"0.cql:1:1: warning: not checked"}},
 		"views, when enabled":  {check.Options{Views: true}, []string{view + "SELECT p FROM w WHERE v = ?;\nSELECT x FROM w; DROP MATERIALIZED VIEW w; DROP TABLE t"}, []string{"0.cql:3:8: error: Undefined"}},

@@ -45,6 +45,8 @@ var (
 	// A column that ends in one of these tells a row from others like it.
 	distinctWords = vocabulary("email username login handle nickname slug token isbn sku vin ssn phone url code key hash " +
 		"number num no nr seq sequence version revision index position order rank offset line uuid guid")
+	// An id with one of these is the same thing's id in another system.
+	aliasWords = vocabulary("external legacy provider oauth sso facebook google github apple stripe")
 	placeWords = vocabulary("room seat slot")
 	// A column that ends in one of these, after the table's subject or one of
 	// receiptWords, is a row's own reference.
@@ -157,5 +159,5 @@ func hasFewValues(c *schema.Column) bool {
 
 // isDistinctive reports whether a column is of a kind that sets a row apart.
 func isDistinctive(c *schema.Column) bool {
-	return c.Type == types.TimeUUID || distinctWords.ends(c.Name) || strings.HasSuffix(c.Name, "user_name")
+	return c.Type == types.TimeUUID || distinctWords.ends(c.Name) || aliasWords.within(c.Name) || strings.HasSuffix(c.Name, "user_name")
 }

@@ -25,6 +25,7 @@ type (
 		UndeclaredWrites  []jsonQuery      `json:"undeclared_writes"`
 		Assumed           []jsonAssumption `json:"assumed"`
 		Sampled           []sampledFigure  `json:"sampled"`
+		Samples           []string         `json:"samples,omitempty"`
 		Warnings          []jsonWarning    `json:"warnings"`
 	}
 	jsonTable struct {
@@ -118,7 +119,7 @@ func (r Report) writeJSON(w io.Writer) error {
 		Assumed: each(r.Assumptions, func(a design.Assumption) jsonAssumption {
 			return jsonAssumption{a.Subject, a.Figure, strings.ReplaceAll(a.Value, ",", "")}
 		}),
-		Sampled: sampledFigures(r.Model),
+		Sampled: sampledFigures(r.Model), Samples: r.Samples,
 		Warnings: each(r.Warnings, func(e *diag.Error) jsonWarning {
 			line, _ := diag.File{Text: r.Model.Text}.Position(e.Span.Start)
 			return jsonWarning{line, e.Message, e.Hint}

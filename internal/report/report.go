@@ -48,13 +48,19 @@ func (r Report) Write(w io.Writer, format Format) error {
 // cql returns a script that creates the keyspace and all its tables.
 func (r Report) cql() string {
 	var b strings.Builder
+	comment := func(paragraph string) {
+		for _, line := range prose.Wrap(paragraph, textWidth-len("-- ")) {
+			fmt.Fprintf(&b, "-- %s\n", line)
+		}
+	}
+	for _, paragraph := range r.Samples {
+		comment(paragraph)
+	}
 	for _, statement := range r.Layout.Preamble() {
 		fmt.Fprintf(&b, "%s\n\n", strings.ReplaceAll(statement, "\r\n", "\n"))
 	}
 	for _, t := range r.Tables {
-		for _, line := range prose.Wrap(purpose(t)+readers(t), textWidth-len("-- ")) {
-			fmt.Fprintf(&b, "-- %s\n", line)
-		}
+		comment(purpose(t) + readers(t))
 		fmt.Fprintf(&b, "%s\n\n", t.CQL(r.Model.Keyspace))
 	}
 	return strings.TrimSuffix(b.String(), "\n")

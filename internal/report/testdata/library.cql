@@ -1,4 +1,4 @@
--- One query for each thing that the report can say. The pins keep its tables still.
+-- One query for each thing that the report can say.
 
 CREATE ENTITY authors (id int PRIMARY KEY, name text UNIQUE BYTES 20, country text) WITH rows = 10000;
 
@@ -20,5 +20,6 @@ CREATE QUERY newest WITH per_second = 50 AND layout = 'copy' AND bucket = 'month
     FROM books b JOIN authors a ON b.author_id = a.id
     WHERE b.shelf IN ? AND b.added < ? ORDER BY b.added DESC LIMIT 10;
 CREATE QUERY tagged WITH layout = 'lookup' AND bucket = 16 AS SELECT title FROM books WHERE tags CONTAINS ? LIMIT 20;
+CREATE QUERY author_named AS SELECT * FROM authors WHERE name = ?;
 CREATE QUERY notices_of_day AS SELECT * FROM notices WHERE day = ?;
 CREATE QUERY rename_author WITH per_second = 0.01 AS UPDATE authors SET name = ? WHERE id = ?;
