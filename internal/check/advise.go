@@ -98,10 +98,16 @@ func keyPlan(catalog *schema.Catalog, keyspace string, parsed *syntax.Parsed) *q
 		if err != nil || len(batch.Writes) != 1 {
 			return nil
 		}
-		return batch.Writes[0].Where
+		if w := batch.Writes[0]; w.Where.Exact() || w.StaticOnly || w.DeletesRows() {
+			return w.Where
+		}
+		return nil
 	}
 	plan := planRead(catalog, keyspace, parsed)
 	if plan == nil || plan.Where.Scans() && stmt.AllowFiltering || plan.Where.ListsPartitions() && len(stmt.OrderBy) > 0 {
+		return nil
+	}
+	if _, _, err := plan.Limits(&eval.Env{Values: slices.Repeat([][]byte{types.Unset}, len(parsed.Markers))}); err != nil {
 		return nil
 	}
 	return plan.Where

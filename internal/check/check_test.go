@@ -12,6 +12,7 @@ import (
 
 	"github.com/partita-db/partita/internal/check"
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -92,16 +93,23 @@ func requireFixes(t *testing.T, schema, queries string) (advised int) {
 		if advised++; len(f.Fix) == 0 {
 			t.Errorf("no advice:\n%s%s", schema, f)
 		}
-		for _, statement := range f.Fix {
-			if !slices.Contains(fixes, statement) {
-				fixes = append(fixes, statement)
-			}
+		fixes = append(fixes, f.Fix...)
+	}
+	requireAccepted(t, schema, fixes)
+	return advised
+}
+
+func requireAccepted(t *testing.T, schema string, fixes []string) {
+	t.Helper()
+	script, seen := schema, map[string]bool{}
+	for _, statement := range fixes {
+		if !seen[statement] {
+			script, seen[statement] = script+statement+";\n", true
 		}
 	}
-	if found := errorsOf(run(t, check.Options{}, &diag.File{Name: "a.cql", Text: schema + strings.Join(fixes, ";\n")})); len(found) > 0 {
+	if found := errorsOf(run(t, check.Options{}, &diag.File{Name: "a.cql", Text: script})); len(found) > 0 {
 		t.Errorf("the advice is refused:\n%s%s", schema, render(found))
 	}
-	return advised
 }
 
 func TestAdviceWorks(t *testing.T) {
@@ -158,17 +166,18 @@ func TestScripts(t *testing.T) {
 		"USE ends with its file": {files: []string{
 			"USE a; CREATE TABLE t" + columns, "USE b; CREATE TABLE u" + columns, "TRUNCATE t; TRUNCATE u;\nUSE b; TRUNCATE t",
 		}, want: []string{"2.cql:2:17: error: table t does not exist"}},
-		"a misspelt keyspace":  {files: []string{keyspace + "\nCREATE TABLE shpo.t" + columns}, want: []string{"0.cql:2:14: error"}},
-		"a keyspace, no USE":   {files: []string{keyspace + "CREATE TABLE t" + columns, "TRUNCATE shop.t"}},
-		"a bad replica count":  {files: []string{"CREATE KEYSPACE k WITH replication = {'class': 'NetworkTopologyStrategy', 'east': 'x'}"}, want: []string{"0.cql:1:"}},
-		"a dropped bad table":  {files: []string{"CREATE TABLE t (status text, id uuid, PRIMARY KEY (status, id)); DROP TABLE t"}},
-		"an unknown list":      {files: []string{"CREATE TABLE t (p int PRIMARY KEY, l list<int>); UPDATE t SET l[2] = 1 WHERE p = 1"}},
-		"as Windows saves it":  {files: []string{"\uFEFFCREATE TABLE t" + columns + "\r\n\tTRUNCATE u"}, want: []string{"0.cql:2:11: error"}},
-		"CR line ends":         {files: []string{"CREATE TABLE t" + columns + "\rSELECT v FROM t\rWHERE p = '1'"}, want: []string{"0.cql:3:11: error"}},
-		"an empty file":        {files: []string{""}},
-		"roles":                {files: []string{"CREATE ROLE reader"}, want: []string{"0.cql:1:1: warning: not checked"}},
-		"views, when enabled":  {check.Options{Views: true}, []string{view + "SELECT p FROM w WHERE v = ?;\nSELECT x FROM w; DROP MATERIALIZED VIEW w; DROP TABLE t"}, []string{"0.cql:3:8: error: Undefined"}},
-		"views, when disabled": {files: []string{view}, want: []string{"0.cql:1:43: error: Materialized views are disabled"}},
+		"a misspelt keyspace":              {files: []string{keyspace + "\nCREATE TABLE shpo.t" + columns}, want: []string{"0.cql:2:14: error"}},
+		"a keyspace, no USE":               {files: []string{keyspace + "CREATE TABLE t" + columns, "TRUNCATE shop.t"}},
+		"a bad replica count":              {files: []string{"CREATE KEYSPACE k WITH replication = {'class': 'NetworkTopologyStrategy', 'east': 'x'}"}, want: []string{"0.cql:1:"}},
+		"a dropped bad table":              {files: []string{"CREATE TABLE t (status text, id uuid, PRIMARY KEY (status, id)); DROP TABLE t"}},
+		"an unknown list":                  {files: []string{"CREATE TABLE t (p int PRIMARY KEY, l list<int>); UPDATE t SET l[2] = 1 WHERE p = 1"}},
+		"as Windows saves it":              {files: []string{"\uFEFFCREATE TABLE t" + columns + "\r\n\tTRUNCATE u"}, want: []string{"0.cql:2:11: error"}},
+		"CR line ends":                     {files: []string{"CREATE TABLE t" + columns + "\rSELECT v FROM t\rWHERE p = '1'"}, want: []string{"0.cql:3:11: error"}},
+		"no advice that is itself refused": {files: []string{"CREATE TABLE t" + columns + "SELECT p FROM t WHERE v = ? LIMIT 0"}, want: []string{"0.cql:1:65: error"}},
+		"an empty file":                    {files: []string{""}},
+		"roles":                            {files: []string{"CREATE ROLE reader"}, want: []string{"0.cql:1:1: warning: not checked"}},
+		"views, when enabled":              {check.Options{Views: true}, []string{view + "SELECT p FROM w WHERE v = ?;\nSELECT x FROM w; DROP MATERIALIZED VIEW w; DROP TABLE t"}, []string{"0.cql:3:8: error: Undefined"}},
+		"views, when disabled":             {files: []string{view}, want: []string{"0.cql:1:43: error: Materialized views are disabled"}},
 		"functions, when enabled": {check.Options{Functions: true}, []string{"CREATE TABLE t" + columns +
 			"CREATE FUNCTION f(a int) CALLED ON NULL INPUT RETURNS int LANGUAGE java AS $$ return a; $$;" +
 			"SELECT f(v) FROM t WHERE p = 1;\nSELECT g(v) FROM t WHERE p = 1"}, []string{"0.cql:2:8: error"}},
@@ -181,9 +190,36 @@ func TestScripts(t *testing.T) {
 				files = append(files, &diag.File{Name: fmt.Sprint(i, ".cql"), Text: text})
 			}
 			findings := run(t, c.options, files...)
+			for _, f := range findings {
+				if strings.Contains(strings.Join(f.Fix, ";"), "LIMIT 0") {
+					t.Errorf("the advice would be refused:\n%s", f)
+				}
+			}
 			if !slices.EqualFunc(findings, c.want, func(f check.Finding, want string) bool { return strings.HasPrefix(f.String(), want) }) {
 				t.Errorf("want %q, got:\n%s", c.want, render(findings))
 			}
 		})
 	}
+}
+
+// Statements spliced from halves of others reach odd corners of the advice.
+func TestSplicedStatementsNeverStopTheCheck(t *testing.T) {
+	schema, queries, _ := strings.Cut(load(t, "testdata/faults/keys.cql").Text, "\n\n")
+	lines, random := strings.Split(strings.TrimSpace(queries), "\n"), rand.New(rand.NewPCG(3, 4))
+	var script strings.Builder
+	for kept := 0; kept < 2000; {
+		words := strings.Fields(strings.TrimSuffix(lines[random.IntN(len(lines))], ";"))
+		other := strings.Fields(strings.TrimSuffix(lines[random.IntN(len(lines))], ";"))
+		words = append(words[:1+random.IntN(len(words))], other[random.IntN(len(other)):]...)
+		words[random.IntN(len(words))] = other[random.IntN(len(other))]
+		if _, err := syntax.Parse(strings.Join(words, " ")); err == nil {
+			kept++
+			script.WriteString(strings.Join(words, " ") + ";\n")
+		}
+	}
+	var fixes []string
+	for _, f := range run(t, check.Options{}, &diag.File{Name: "a.cql", Text: schema + script.String()}) {
+		fixes = append(fixes, f.Fix...)
+	}
+	requireAccepted(t, schema, fixes)
 }

@@ -88,6 +88,9 @@ func (s *script) propose(p *proposal, parsed *syntax.Parsed, by []*schema.Column
 	stem, _, _ := strings.Cut(p.base.Name, "_by_")
 	stem = notInName.ReplaceAllString(strings.ToLower(stem+"_by_"+strings.Join(names(by), "_")), "_")
 	stem = strings.Trim(stem[:min(len(stem), model.MaxNameLength-3)], "_")
+	if strings.HasSuffix(stem, "_by") { // the columns' names are not ASCII
+		stem += "_key"
+	}
 	catalog, definition, name := s.db.Catalog(), p.definition(), stem
 	taken := func(name string) bool {
 		return catalog.Keyspaces[p.base.Keyspace].Tables[name] != nil || s.proposed[name] != "" && s.proposed[name] != definition
@@ -280,7 +283,7 @@ func (s *script) tableForWrite(t *schema.Table, parsed *syntax.Parsed, where []s
 		p.place(&p.partition, fixed...)
 	}
 	words := fmt.Sprintf("If no two rows have the same %s, this table serves it:", prose.List(names(fixed)))
-	if len(set) == 0 {
+	if deletion, ok := parsed.Statement.(*syntax.Delete); ok && len(deletion.Targets) == 0 {
 		p.place(&p.clustering, slices.Concat(ranged, keyOf(t))...)
 		words = "This table serves it, in place of " + t.Name + ":"
 	}

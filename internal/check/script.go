@@ -214,7 +214,7 @@ func (s *script) refuse(keyspace string, parsed *syntax.Parsed, e diag.Error) {
 	case err == nil:
 		fix = s.advise(t, parsed, &e)
 	case s.refused[name.Name] != "":
-		e.Hintf("Its CREATE, at %s, is refused.", s.refused[name.Name])
+		e.Hint = "Its CREATE, at " + s.refused[name.Name] + ", is refused."
 	}
 	s.add(Error, &e, fix...)
 }

@@ -1,9 +1,9 @@
 package check
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
@@ -92,7 +92,7 @@ func (s *script) reviewTables() {
 			r := review{tables[name], s.usageOf(tables[name]), s, keyed}
 			r.partitions()
 			r.identity()
-			for _, c := range r.Table.Columns {
+			for _, c := range r.Columns {
 				r.collection(c)
 				r.idType(c)
 			}
@@ -100,14 +100,24 @@ func (s *script) reviewTables() {
 	}
 }
 
-// warn reports a fault at a declaration, and returns it to be given a hint.
-func (r review) warn(at declaration, format string, args ...any) *diag.Error {
-	e := diag.Invalidf(format, args...).At(at.span)
-	if at.file == nil {
-		return e // a view, or a column that has been renamed
+// alarm is a warning that awaits its reason.
+type alarm struct {
+	script  *script
+	at      declaration
+	message string
+}
+
+func (r review) warn(at declaration, format string, args ...any) alarm {
+	return alarm{r.script, at, fmt.Sprintf(format, args...)}
+}
+
+// because raises the alarm, unless it is about a view or a renamed column, which
+// has no declaration.
+func (a alarm) because(format string, args ...any) {
+	if a.at.file != nil {
+		e := diag.Error{Message: a.message, Hint: fmt.Sprintf(format, args...), Span: a.at.span}
+		a.script.findings = append(a.script.findings, Finding{File: a.at.file, Severity: Warning, Problem: e})
 	}
-	r.script.findings = append(r.script.findings, Finding{File: at.file, Severity: Warning, Problem: *e})
-	return &r.script.findings[len(r.script.findings)-1].Problem
 }
 
 func (r review) expires() bool { return r.Options.DefaultTTL > 0 || r.expiring && !r.lasting }
@@ -122,16 +132,16 @@ func (r review) partitions() {
 	switch {
 	case every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
 		r.warn(r.key, "the partition key of %s has low cardinality: %s has few values", r.Name, r.partitionNames()).
-			Hintf("All the data falls into a few large, hot partitions on a few nodes, however many nodes there are. " +
+			because("All the data falls into a few large, hot partitions on a few nodes, however many nodes there are. " +
 				"Add a bucket to the partition key, such as a hash of the row's id or its month, and read the buckets concurrently.")
 	case !slices.ContainsFunc(r.Clustering, isInstant):
 	case every(r.PartitionKey, isPeriod) && streamWords.within(subject(r.Name)):
 		r.warn(r.key, "every write to %s goes to one hot partition, that of the current %s", r.Name, r.partitionNames()).
-			Hintf("Its replicas take all the load while the other nodes idle. Add the rows' source, or a hash bucket, to the partition key.")
+			because("Its replicas take all the load while the other nodes idle. Add the rows' source, or a hash bucket, to the partition key.")
 	case !r.expires() && !slices.ContainsFunc(r.PartitionKey, isBucket) && r.isStream():
 		clock := r.Clustering[slices.IndexFunc(r.Clustering, isInstant)]
 		r.warn(r.key, "the partitions of %s are unbounded: each %s gains a row for every %s, for ever", r.Name, r.partitionNames(), clock.Name).
-			Hintf("Past about 100,000 cells or 100 MB, a partition slows reads, compaction and repair. "+
+			because("Past about 100,000 cells or 100 MB, a partition slows reads, compaction and repair. "+
 				"Add a time bucket, such as the day or month of %s, to the partition key, or set default_time_to_live.", clock.Name)
 	}
 }
@@ -148,74 +158,6 @@ func (r review) isStream() bool {
 	default:
 		return !personWords.among(owner) && len(r.Clustering) == 1 && slices.ContainsFunc(valuesOf(r.Table), numeric)
 	}
-}
-
-// identity warns of a key that holds less than identifies a row, or more.
-func (r review) identity() {
-	if r.IsCounter() {
-		return
-	}
-	key, noun := keyOf(r.Table), subject(r.Name)
-	keyNames := prose.List(names(key))
-	if slices.ContainsFunc(key, r.identifies) {
-		r.overfullKey()
-		return
-	}
-	if slices.ContainsFunc(key, isDistinctive) || latestWords.within(r.Name) {
-		return
-	}
-	const upsert = "An INSERT never fails on an existing key: it silently replaces the row. "
-	overwrites := func() *diag.Error {
-		return r.warn(r.key, "rows of %s overwrite each other: two can have the same %s", r.Name, keyNames)
-	}
-	id := slices.IndexFunc(r.Table.Columns, r.identifies)
-	last := key[len(key)-1]
-	person := func(c *schema.Column) bool { return personalName.MatchString(c.Name) }
-	switch {
-	case id >= 0 && !(placeWords.among(key) && slices.ContainsFunc(key, isPeriod)):
-		overwrites().Hintf(upsert+"Add %s, which identifies one %s, as the last clustering column.", r.Table.Columns[id].Name, noun)
-	case id >= 0:
-	case slices.ContainsFunc(key, person) && !personWords.among(slices.DeleteFunc(slices.Clone(key), person)) && !isInstant(last):
-		overwrites().Hintf(upsert + "People share names, so add a unique id as the last clustering column.")
-	case last.Kind == schema.Clustering && last.Type == types.Date && happeningWords.ends(noun) && !strings.Contains(r.Name, "daily"):
-		overwrites().Hintf(upsert+"A second %s on one day is lost, so add a unique id after %s.", noun, last.Name)
-	case last.Kind == schema.Clustering && last.Type == types.Timestamp && r.hasManyWriters():
-		overwrites().Hintf(upsert+"Two writers can meet in one millisecond, so make %s a timeuuid, or add a unique id after it.", last.Name)
-	}
-}
-
-// identifies reports whether a column alone tells which thing a row is about.
-func (r review) identifies(c *schema.Column) bool {
-	source, words := r.keyed[subject(r.Name)], wordsOf(c.Name)
-	return isOwnID(r.Table, c) || source != nil && source.PartitionKey[0].Name == c.Name ||
-		len(words) == 2 && referenceWords[words[1]] && (words[0] == subject(r.Name) || receiptWords[words[0]])
-}
-
-// hasManyWriters reports whether the rows of one partition come from many people.
-func (r review) hasManyWriters() bool {
-	return !personWords.among(keyOf(r.Table)) && !machineWords.among(r.PartitionKey) && !briefWords.among(r.PartitionKey) &&
-		personWords.among(valuesOf(r.Table))
-}
-
-// overfullKey warns of attributes in the key of a table that has a partition for
-// each thing.
-func (r review) overfullKey() {
-	attribute := func(c *schema.Column) bool {
-		words := wordsOf(c.Name) // item_name, in a cart, is not the cart's
-		own := len(words) == 1 || words[0] == subject(r.Name) || personalName.MatchString(c.Name)
-		return hasFewValues(c) || own && attributeWords.ends(c.Name)
-	}
-	member := func(c *schema.Column) bool {
-		return isID(c) || isInstant(c) || distinctWords.ends(c.Name) && !attribute(c)
-	}
-	first := slices.IndexFunc(r.Clustering, attribute)
-	if len(r.PartitionKey) > 1 || !isOwnID(r.Table, r.PartitionKey[0]) || r.HasStatics() || first < 0 || slices.ContainsFunc(r.Clustering, member) {
-		return
-	}
-	id, noun := r.PartitionKey[0].Name, subject(r.Name)
-	r.warn(r.key, "a new %s leaves two rows for one %s, because it is part of the key", r.Clustering[first].Name, noun).
-		Hintf("%[1]s alone identifies a %[2]s. A key column cannot be updated, and an INSERT with another value adds a row beside the old one. "+
-			"Nor can clustering columns be searched without %[1]s. Use PRIMARY KEY (%[1]s), and a table for each way of finding a %[2]s.", id, noun)
 }
 
 // grows reports whether a column is a collection that keeps gaining elements.
@@ -248,40 +190,6 @@ func (r review) collection(c *schema.Column) {
 		return
 	}
 	r.warn(r.columns[c.Name], "the %s %s grows without bound in one partition of %s", c.Type.Kind, c.Name, r.Name).
-		Hintf("A collection is read whole and cannot be paged, so it suits a few dozen elements. "+
+		because("A collection is read whole and cannot be paged, so it suits a few dozen elements. "+
 			"Give each element a row: make it a clustering column under %s, with a bucket if there may be over 100,000.", r.partitionNames())
-}
-
-// idType warns of a column that holds another table's ids as some other type.
-func (r review) idType(c *schema.Column) {
-	source, held := r.keyed[referent(r.Table, c)], c.Type
-	if held.IsCollection() {
-		held = held.Elems[0]
-	}
-	if source == nil || source == r.Table || !isOwnID(source, source.PartitionKey[0]) {
-		return
-	}
-	id := source.PartitionKey[0]
-	if family(held) == family(id.Type) || family(held) == "" {
-		return
-	}
-	want := id.Type.String()
-	if c.Type.Kind == types.KindSet || c.Type.Kind == types.KindList {
-		want = c.Type.Kind.String() + "<" + want + ">"
-	}
-	r.warn(r.columns[c.Name], "%s holds %s, but the ids in %s.%s are of type %s", c.Name, held, source.Name, id.Name, id.Type).
-		Hintf("Its values must be converted before %s can be asked for them, nothing checks their form, and they sort differently. Use %s.", source.Name, want)
-}
-
-// family groups the types whose values can stand for each other as ids.
-func family(t *types.Type) string {
-	switch t.Kind {
-	case types.KindText, types.KindASCII:
-		return "text"
-	case types.KindUUID, types.KindTimeUUID:
-		return "uuid"
-	case types.KindSmallint, types.KindInt, types.KindBigint, types.KindVarint:
-		return "integer"
-	}
-	return ""
 }

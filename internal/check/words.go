@@ -27,6 +27,7 @@ var (
 		"region category tier role flag language locale currency platform brand genre year active enabled deleted")
 	// These describe a thing, and may be corrected or change.
 	attributeWords = vocabulary("name email phone age price city address title model size rating score")
+	measureWords   = vocabulary("score point rating price amount total age")
 	periodWords    = vocabulary("minute hour day date week month quarter year period yyyymm yyyymmdd yyyymmddhh yearmonth ymd window epoch")
 	bucketWords    = vocabulary("bucket shard partition prefix")
 	timeWords      = vocabulary("time timestamp ts at")
@@ -84,8 +85,12 @@ func wordsOf(name string) []string {
 	return words
 }
 
+var abbreviations = map[string]string{"txn": "transaction", "tx": "transaction", "msg": "message"}
+
 func singular(word string) string {
 	switch {
+	case abbreviations[word] != "":
+		return abbreviations[word]
 	case word == "series", word == "timeseries", word == "movies":
 	case strings.HasSuffix(word, "ies"):
 		return strings.TrimSuffix(word, "ies") + "y"

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -102,6 +103,13 @@ func rules(c *model.Column) []string {
 		list = append(list, "default "+syntax.Format(c.Default))
 	}
 	return list
+}
+
+// Shows reports whether a column's figure is known, or assumed and then used.
+func (d *document) Shows(c *model.Column, f namedFigure) bool {
+	return !f.Assumed || f.Name == "BYTES" || slices.ContainsFunc(d.Assumed, func(assumed figures) bool {
+		return assumed.Subject == c.String() && slices.ContainsFunc(assumed.Values, func(v string) bool { return strings.HasPrefix(v, f.Name) })
+	})
 }
 
 // Limits returns the limits on a partition, for the template.

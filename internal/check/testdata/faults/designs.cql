@@ -7,6 +7,8 @@ CREATE TABLE orders_by_customer (customer_id uuid, order_date date, order_id uui
 CREATE TABLE people (last_name text, first_name text, born date, PRIMARY KEY (last_name, first_name));
 CREATE TABLE comments (post_id uuid, created_at timestamp, author text, PRIMARY KEY (post_id, created_at));
 CREATE TABLE payments (account_id uuid, paid_on date, amount decimal, PRIMARY KEY (account_id, paid_on));
+CREATE TABLE leaderboard (game text, score int, player_id uuid, PRIMARY KEY (game, score));
+CREATE TABLE user_transactions (user_id uuid, at timestamp, txn_id uuid, PRIMARY KEY (user_id, at));
 
 CREATE TABLE readings (sensor_id text, taken_at timestamp, value double, PRIMARY KEY (sensor_id, taken_at));
 CREATE TABLE messages (channel_id uuid, id timeuuid, body text, PRIMARY KEY (channel_id, id));
