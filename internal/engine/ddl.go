@@ -121,11 +121,7 @@ func (s *session) switchTo(old, next *state) error {
 			}
 		}
 	}
-	manifest, err := next.encode()
-	if err != nil {
-		return err
-	}
-	if err := s.store.SetManifest(manifest); err != nil {
+	if err := s.record(next); err != nil {
 		return err
 	}
 	s.engine.switching.Lock()
@@ -135,4 +131,16 @@ func (s *session) switchTo(old, next *state) error {
 	}
 	s.engine.state.Store(next)
 	return nil
+}
+
+// record stages a state's manifest, for a database that will be opened again.
+func (s *session) record(st *state) error {
+	if !s.engine.lasting {
+		return nil
+	}
+	manifest, err := st.encode()
+	if err != nil {
+		return err
+	}
+	return s.store.SetManifest(manifest)
 }

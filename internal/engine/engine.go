@@ -49,8 +49,9 @@ var ErrHeld = storage.ErrHeld
 
 // Engine is an open database. It is a backend.Local.
 type Engine struct {
-	db    *storage.DB
-	clock func() time.Time
+	db      *storage.DB
+	clock   func() time.Time
+	lasting bool // it is not in memory
 
 	// state changes only with all writers held off, and under switching, which
 	// lets a reader take a snapshot that matches it.
@@ -75,7 +76,7 @@ func Open(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{db: db, clock: o.Clock}
+	e := &Engine{db: db, clock: o.Clock, lasting: o.Dir != ""}
 	if e.clock == nil {
 		e.clock = time.Now
 	}
