@@ -7,7 +7,9 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/server/client"
 )
 
 var schemaStatements = []string{
@@ -18,6 +20,7 @@ var schemaStatements = []string{
 const (
 	columns       = "p, c, version, name, body"
 	width         = 5
+	versionColumn = 2
 	partitionRows = 20
 	nameBytes     = 20
 	textBytes     = 80 // of name and body together; with the numbers, a row has 100
@@ -30,6 +33,7 @@ type dataset struct {
 	versions []atomic.Int64 // how often each row has been written
 	order    []int          // in which writes go round the rows
 	written  atomic.Int64
+	runs     int // of workloads, which seeds their random numbers
 }
 
 func newDataset(rows int) *dataset {
@@ -64,11 +68,15 @@ func (d *dataset) get(i int, r *row) [][]byte {
 	return r.values[:]
 }
 
-// rewrite changes the row whose turn it is, and returns it as get does.
-func (d *dataset) rewrite(r *row) [][]byte {
-	i := d.order[int(d.written.Add(1)-1)%d.rows]
-	d.versions[i].Add(1)
-	return d.get(i, r)
+func (d *dataset) nextInTurn() int { return d.order[int(d.written.Add(1)-1)%d.rows] }
+
+// rewrite sets params to write the next version of row i, and returns that. It
+// is also the timestamp, so that of two racing writes the later version stays.
+func (d *dataset) rewrite(i int, r *row, params *client.Params) int64 {
+	version := d.versions[i].Add(1)
+	params.Values, params.Timestamp = d.get(i, r), backend.Some(version)
+	binary.BigEndian.PutUint64(params.Values[versionColumn], uint64(version))
+	return version
 }
 
 // expect checks that cells are the n rows from first on.

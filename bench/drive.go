@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,7 +39,11 @@ func after(d time.Duration) enough {
 
 // drive runs a workload until each of its callers has had enough.
 func (d *driver) drive(ctx context.Context, w *workload, done enough) (tally, error) {
-	callers := w.callers(d.data, d.inFlight)
+	inFlight := d.inFlight
+	if w.serial {
+		inFlight = d.connections
+	}
+	callers := w.callers(d.data, inFlight)
 	lanes := make([]*lane, d.connections)
 	for i := range lanes {
 		conn, err := client.Dial(ctx, d.address, client.Options{Version: d.version})
@@ -47,7 +52,7 @@ func (d *driver) drive(ctx context.Context, w *workload, done enough) (tally, er
 		}
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		lanes[i] = &lane{conn: conn, callers: callers[i*len(callers)/len(lanes) : (i+1)*len(callers)/len(lanes)]}
+		lanes[i] = &lane{workload: w, conn: conn, callers: callers[i*len(callers)/len(lanes) : (i+1)*len(callers)/len(lanes)]}
 		if err := lanes[i].prepare(w.statements); err != nil {
 			return tally{}, err
 		}
@@ -71,6 +76,7 @@ func (d *driver) drive(ctx context.Context, w *workload, done enough) (tally, er
 // lane is one connection, with a stream for each of its callers.
 type lane struct {
 	tally
+	workload   *workload
 	conn       *client.Conn
 	callers    []caller
 	statements []*client.Prepared
@@ -91,10 +97,27 @@ func (l *lane) prepare(texts []string) error {
 
 func (l *lane) send(stream int16, now time.Time) {
 	l.request.Params = client.Params{Consistency: backend.One, SkipMetadata: true, PageSize: pageSize}
-	statement := l.statements[l.callers[stream].next(&l.request.Params)]
-	l.request.ID, l.request.ResultID = statement.ID, statement.ResultID
+	i := l.callers[stream].next(&l.request.Params)
 	l.sent[stream] = now
+	if l.workload.unprepared {
+		l.request.SkipMetadata = false
+		l.conn.Send(stream, &protocol.Query{Text: inline(l.workload.statements[i], l.statements[i], &l.request.Params), Params: l.request.Params})
+		return
+	}
+	l.request.ID, l.request.ResultID = l.statements[i].ID, l.statements[i].ResultID
 	l.conn.Send(stream, &l.request)
+}
+
+// inline moves a request's values into its text.
+func inline(text string, statement *client.Prepared, params *client.Params) []byte {
+	var out []byte
+	for i, part := range strings.Split(text, "?") {
+		if out = append(out, part...); i < len(params.Values) {
+			out = statement.Params[i].Type.AppendLiteral(out, params.Values[i])
+		}
+	}
+	params.Values = nil
+	return out
 }
 
 func (l *lane) run(done enough) error {

@@ -63,23 +63,34 @@ func measureGroup(ctx context.Context, c *config, s *server, group []*workload, 
 	return nil
 }
 
-func (d *driver) load(ctx context.Context) error {
+// once calls a workload's setup or audit on a connection of its own.
+func (d *driver) once(ctx context.Context, do func(*client.Conn) error) error {
 	conn, err := client.Dial(ctx, d.address, client.Options{})
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	for _, statement := range schemaStatements {
-		if _, err := conn.Exec(statement); err != nil {
-			return err
-		}
+	return do(conn)
+}
+
+func (d *driver) load(ctx context.Context) error {
+	if err := d.once(ctx, func(conn *client.Conn) error { return execAll(conn, schemaStatements...) }); err != nil {
+		return err
 	}
-	_, err = d.drive(ctx, writes, func(*protocol.Result) bool { return d.data.written.Load() >= int64(d.rows) })
+	// However few requests are measured at a time, loading need not be slow.
+	loader := driver{&config{inFlight: 128, connections: 1, version: d.version}, d.address, d.data}
+	_, err := loader.drive(ctx, writes, func(*protocol.Result) bool { return d.data.written.Load() >= int64(d.rows) })
 	return err
 }
 
 func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm time.Duration) (figures, error) {
-	if _, err := d.drive(ctx, w, after(warm)); err != nil {
+	if w.setup != nil {
+		if err := d.once(ctx, w.setup); err != nil {
+			return figures{}, err
+		}
+	}
+	warmed, err := d.drive(ctx, w, after(warm))
+	if err != nil {
 		return figures{}, err
 	}
 	before, err := launch.SettledCPU(ctx, s.pid)
@@ -92,6 +103,9 @@ func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm ti
 		return figures{}, err
 	}
 	end, err := launch.SettledCPU(ctx, s.pid)
+	if err == nil && w.audit != nil {
+		err = d.once(ctx, func(conn *client.Conn) error { return w.audit(conn, warmed.work+done.work) })
+	}
 	work := float64(done.work)
 	return figures{work / (end - before).Seconds(), work / done.elapsed.Seconds(), done.p99()}, err
 }

@@ -16,8 +16,50 @@ type workload struct {
 	key, title string
 	fsync      bool // each write is on disk before its reply
 	statements []string
+	// serial allows one request in flight on a connection. The client does not read
+	// while it writes, so with large ones both ends would wait for the other.
+	serial     bool
+	unprepared bool // the statements are sent as text each time
+	// setup creates and fills the workload's own tables, if it has any.
+	setup func(conn *client.Conn) error
+	// audit checks what a run of the given amount of work has left in them.
+	audit func(conn *client.Conn, work int) error
 	// callers returns one caller for each of n requests in flight.
 	callers func(d *dataset, n int) []caller
+}
+
+// step sets the values of a request, says which statement it runs, and returns
+// the check of its cells. It is the short way to write a caller.
+type step func(params *client.Params) (statement int, check func(cells [][]byte) error)
+
+// stepper is a caller each of whose requests is one unit of work.
+type stepper struct {
+	step    step
+	pending func(cells [][]byte) error
+}
+
+func (s *stepper) next(params *client.Params) (statement int) {
+	statement, s.pending = s.step(params)
+	return statement
+}
+
+func (s *stepper) check(_ *protocol.Result, cells [][]byte) (int, error) {
+	if s.pending == nil {
+		return 1, nil
+	}
+	return 1, s.pending(cells)
+}
+
+// steppers makes a workload's callers from a function of each one's number, out
+// of n, and its own random numbers.
+func steppers(each func(d *dataset, i, n int, random *rand.Rand) step) func(*dataset, int) []caller {
+	return func(d *dataset, n int) (callers []caller) {
+		for i := range n {
+			callers = append(callers, &stepper{step: each(d, i, n, rand.New(rand.NewPCG(uint64(d.runs), uint64(i))))})
+		}
+		d.runs++
+		return callers
+	}
 }
 
 // caller makes requests, one after the other.
@@ -42,7 +84,9 @@ var (
 	}
 )
 
-var workloads = []*workload{
+var workloads = slices.Concat(basics, mixes, features, extremes)
+
+var basics = []*workload{
 	writes,
 	{key: "fsync", title: "Writes, fsynced", fsync: true, statements: []string{insertRow}, callers: writers},
 	{key: "read", title: "Point reads", statements: []string{selectRows + "p = ? AND c = ?"}, callers: readers(1)},
@@ -74,7 +118,7 @@ func writers(d *dataset, n int) (callers []caller) {
 }
 
 func (w *writer) next(params *client.Params) int {
-	params.Values = w.data.rewrite(&w.row)
+	w.data.rewrite(w.data.nextInTurn(), &w.row, params)
 	return 0
 }
 
