@@ -62,7 +62,7 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
-		kind, first := r.count(s.name, o)
+		kind, first := r.count(s.name, seed, o)
 		if first {
 			trials := r.Trials
 			if !strings.Contains(kind, r.Shrink) {
@@ -97,7 +97,7 @@ func remember(history []outcome, o outcome) []outcome {
 
 // count returns the kind of a difference that has no excuse, and whether it is
 // the first of its kind.
-func (r *Run) count(scenario string, o outcome) (kind string, first bool) {
+func (r *Run) count(scenario string, seed uint64, o outcome) (kind string, first bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.statements == nil {
@@ -117,6 +117,9 @@ func (r *Run) count(scenario string, o outcome) (kind string, first bool) {
 		}
 		r.excused[reason]++
 	default:
+		if o.bothAnswer() { // nothing tells such faults apart, so each round's may be new
+			kind += fmt.Sprintf(" (seed %d)", seed)
+		}
 		r.differences[kind]++
 		return kind, r.differences[kind] == 1
 	}

@@ -97,12 +97,14 @@ func (t *Target) side(ranges []rowkey.Range, prefix []byte, r *restriction, b *b
 	for i, v := range values {
 		c, start := r.columns[i], len(t.bytes)
 		t.bytes = rowkey.AppendValue(append(t.bytes, within.Lo...), c, v)
-		same := rowkey.Range{Lo: t.since(start)}
-		same.Hi = t.successor(same.Lo)
 		if v == nil { // no row has this key, which is before all others in either direction
-			t.bytes = append(t.bytes[:start+len(within.Lo)], 0, 0)
-			same = rowkey.Range{Lo: slices.Clip(t.since(start)[:len(within.Lo)+1]), Hi: t.since(start)}
+			t.bytes = append(t.bytes[:start+len(within.Lo)], 0)
 		}
+		// No value's key starts with 0xFF. Unlike the successor, this end leaves room
+		// between neighbours, so c > 1 AND c < 2 is a slice, as it is for Cassandra.
+		same := rowkey.Range{Lo: t.since(start)}
+		t.bytes = append(t.bytes, 0xFF)
+		same.Hi = t.since(start)
 		if above := b.op == syntax.Greater || b.op == syntax.GreaterEq; above != c.Descending {
 			ranges = append(ranges, rowkey.Range{Lo: same.Hi, Hi: within.Hi})
 		} else {
