@@ -41,8 +41,8 @@ var excuses = []excuse{
 	{"Cassandra blanks values when two selected parts of a collection overlap", func(o outcome) bool {
 		return has(o.step, twoParts) && o.bothAnswer()
 	}},
-	{"Cassandra counts dead elements of a static collection towards LIMIT", func(o outcome) bool {
-		return staticElementThenLimit.MatchString(o.step.CQL) && o.bothAnswer() && len(cells(o.want)) < len(cells(o.got))
+	{"Cassandra's filter matches dead elements of a static collection", func(o outcome) bool {
+		return isRead(o.step) && staticElement.MatchString(o.step.CQL) && o.bothAnswer()
 	}},
 	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {
@@ -64,11 +64,11 @@ var excuses = []excuse{
 }
 
 var (
-	inThenNearest          = regexp.MustCompile(` IN .* ANN OF .* ALLOW FILTERING`)
-	severalConditions      = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
-	sortsJSON              = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
-	staticElementThenLimit = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS).* LIMIT `)
-	badCondition           = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
+	inThenNearest     = regexp.MustCompile(` IN .* ANN OF .* ALLOW FILTERING`)
+	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
+	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
+	staticElement     = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS)`)
+	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
 )
 
 // sameRows ignores where pages end.
