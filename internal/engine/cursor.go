@@ -78,9 +78,10 @@ func (l *loader) dropped(s storage.Slot, timestamp int64) bool {
 // cursor is a read.Cursor on a table in storage.
 type cursor struct {
 	storage.Cursor
-	table  *table
-	loader *loader
-	now    int64
+	session *session
+	table   *table
+	loader  *loader
+	now     int64
 
 	cells     storage.Cells
 	staticRow []byte

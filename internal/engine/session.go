@@ -46,7 +46,7 @@ func (e *Engine) begin() *session {
 		return s
 	}
 	s := &session{engine: e, store: e.db.NewSession()}
-	s.writer.session = s
+	s.writer.session, s.cursor.session = s, s
 	return s
 }
 
@@ -108,7 +108,13 @@ func (s *session) run(ctx context.Context, req *backend.Request) (err error) {
 }
 
 func (s *session) read(ctx context.Context, stmt *selectStatement, req *backend.Request) error {
-	if err := cmp.Or(s.commit(), s.snapshot()); err != nil {
+	// A read of named rows leaves other partitions' writes staged, so that in a
+	// mixed load they still share a commit, and the reads a snapshot.
+	where := stmt.Plan().Where
+	if !where.Exact() || where.Scans() || where.ListsPartitions() {
+		_ = s.commit() // s.err has its failure
+	}
+	if err := cmp.Or(s.err, s.snapshot()); err != nil {
 		return err
 	}
 	t, err := s.state.find(stmt.Table())
@@ -117,6 +123,24 @@ func (s *session) read(ctx context.Context, stmt *selectStatement, req *backend.
 	}
 	s.reader.Unguarded = s.atomic
 	return s.reader.Run(ctx, stmt.Statement, s.open(t, stmt.loader), &s.env, req)
+}
+
+// Find implements read.Cursor, having committed any staged write to the key's
+// partition.
+func (c *cursor) Find(key []byte) bool {
+	if s := c.session; s.store.MayHaveStaged(key) && !s.store.Exclusive() {
+		if err := cmp.Or(s.commit(), s.snapshot()); err != nil {
+			c.Fail(err)
+			return false
+		}
+		t, err := s.state.find(c.table.Table)
+		if err != nil {
+			c.Fail(err)
+			return false
+		}
+		s.open(t, c.loader)
+	}
+	return c.Cursor.Find(key)
 }
 
 // snapshot makes sure of a snapshot that matches s.state.

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -152,5 +154,29 @@ func TestAClosedEngineRefusesRequests(t *testing.T) {
 	}
 	if _, err := backend.Exec(t.Context(), f, "ks", "SELECT * FROM t"); !errors.Is(err, ErrClosed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPointReadSeesTheWritesBeforeItInAMixedSlice(t *testing.T) {
+	f := open(t, Options{}, "CREATE TABLE t (p int, c int, s int STATIC, v int, PRIMARY KEY (p, c))")
+	write, read := f.prepare("UPDATE t SET s = ?, v = ? WHERE p = ? AND c = 0"), f.prepare("SELECT s, v FROM t WHERE p = ? AND c = 0")
+	r := rand.New(rand.NewPCG(1, 1))
+	latest := map[int32]int32{}
+	var got, want backend.Table
+	f.runAll(2000, func(i int) backend.Request {
+		p := r.Int32N(30)
+		if r.IntN(2) == 0 {
+			latest[p] = int32(i)
+			return request(write, types.Int32(int32(i)), types.Int32(int32(i)), types.Int32(p))
+		}
+		if v, written := latest[p]; written {
+			want.Rows = append(want.Rows, [][]byte{types.Int32(v), types.Int32(v)})
+		}
+		req := request(read, types.Int32(p))
+		req.Sink = &got
+		return req
+	})
+	if !reflect.DeepEqual(got, want) {
+		t.Error("a read missed a write that came before it")
 	}
 }

@@ -57,8 +57,9 @@ func (c *Cursor) SeekGE(key []byte) []byte { return c.moved(c.iter.SeekGE(c.key(
 // SeekLT moves to the last key below the given one.
 func (c *Cursor) SeekLT(key []byte) []byte { return c.moved(c.iter.SeekLT(c.key(key))) }
 
-// Next moves forward.
-func (c *Cursor) Next() []byte { return c.moved(c.iter.Next()) }
+// Next moves forward. It seeks past a row's covered versions, of which a hot row
+// has thousands, where Pebble's own Next would step over each.
+func (c *Cursor) Next() []byte { return c.moved(c.iter.NextPrefix()) }
 
 // Prev moves back.
 func (c *Cursor) Prev() []byte { return c.moved(c.iter.Prev()) }

@@ -19,6 +19,7 @@ package storage
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -56,14 +57,17 @@ type DB struct {
 	begun, finished, durable atomic.Uint64
 	settles                  bool
 
+	written atomic.Uint64 // bytes committed
+
 	hot        chan hotRow
-	closing    chan struct{}
+	open       context.Context // done once Close is called
+	shut       context.CancelFunc
 	background sync.WaitGroup
 }
 
 // Open opens a database, creating it if need be.
 func Open(o Options) (*DB, error) {
-	db := &DB{settles: o.Dir != "" && !o.Periodic, hot: make(chan hotRow, 16), closing: make(chan struct{})}
+	db := &DB{settles: o.Dir != "" && !o.Periodic, hot: make(chan hotRow, 16)}
 	options := &pebble.Options{
 		FS:                          cmp.Or(o.FS, vfs.Default),
 		FormatMajorVersion:          pebble.FormatValueSeparation,
@@ -91,7 +95,9 @@ func Open(o Options) (*DB, error) {
 	if db.pebble, err = pebble.Open(store, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", store, err), lock.Close())
 	}
+	db.open, db.shut = context.WithCancel(context.Background())
 	db.background.Go(db.collapseHotRows)
+	db.background.Go(db.tidyWhenQuiet)
 	if o.Dir != "" && o.Periodic {
 		db.background.Go(db.syncPeriodically)
 	}
@@ -106,7 +112,7 @@ func (quiet) Infof(string, ...any) {}
 // Close makes every commit durable and closes the database. No Session may be
 // in use.
 func (db *DB) Close() error {
-	close(db.closing)
+	db.shut()
 	db.background.Wait()
 	return errors.Join(db.pebble.Close(), db.lock.Close())
 }
@@ -143,7 +149,7 @@ func (db *DB) syncPeriodically() {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-db.closing:
+		case <-db.open.Done():
 			return
 		case <-ticker.C:
 			_ = db.sync() // Pebble stops the process if its log cannot be written
@@ -154,6 +160,7 @@ func (db *DB) syncPeriodically() {
 func (db *DB) commit(batch *pebble.Batch) error {
 	db.begun.Add(1)
 	defer db.finished.Add(1)
+	db.written.Add(uint64(batch.Len()))
 	return batch.Commit(pebble.NoSync)
 }
 

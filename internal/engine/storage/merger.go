@@ -13,8 +13,8 @@ const (
 	// hotVersions is how many versions of a row a read may merge before the row
 	// is rewritten as one.
 	hotVersions = 16
-	// Cursors still step over the versions that a rewrite has covered, until a
-	// flush drops them. One is due after flushVersions, at most every flushPause.
+	// Moving backwards still steps over the versions that a rewrite has covered,
+	// until a flush drops them. One is due after flushVersions, at most every flushPause.
 	flushVersions = 50_000
 	flushPause    = 2 * time.Second
 	// keptBuffer is the largest scratch buffer that is worth reusing.
@@ -96,7 +96,7 @@ func (db *DB) collapseHotRows() {
 	var flushed time.Time
 	for {
 		select {
-		case <-db.closing:
+		case <-db.open.Done():
 			return
 		case row := <-db.hot:
 			_ = db.collapse(row.key)

@@ -18,6 +18,7 @@ type Session struct {
 	batch     *pebble.Batch // nil when idle
 	plain     *pebble.Batch // kept for Share
 	exclusive bool
+	touched   [64]uint64 // a bit for each staged row, by its token
 
 	iter      *pebble.Iterator // what cursors read: a snapshot, and what is staged
 	iterSaw   uint32           // the number of staged changes that iter shows
@@ -91,7 +92,9 @@ func (s *Session) Abort() {
 		s.batch.Reset()
 		s.db.writers.RUnlock()
 	}
-	s.batch, s.exclusive = nil, false
+	if s.batch != nil {
+		s.batch, s.exclusive, s.touched = nil, false, [64]uint64{}
+	}
 }
 
 // Refresh lets go of the session's snapshot, so that its next read sees all that
@@ -138,9 +141,13 @@ func (s *Session) Put(space *Space, key []byte, partitionLen int, timestamp int6
 			return err
 		}
 	}
+	s.touched[key[0]%64] |= 1 << (key[1] % 64)
 	s.key = space.key(s.key[:0], rowKeys, key...)
 	return s.batch.Merge(s.key, row, nil)
 }
+
+// MayHaveStaged reports false if no row that is staged shares key's partition.
+func (s *Session) MayHaveStaged(key []byte) bool { return s.touched[key[0]%64]&(1<<(key[1]%64)) != 0 }
 
 // PutEntry stages an index's key, whose value is not a row.
 func (s *Session) PutEntry(space *Space, key, value []byte) error {

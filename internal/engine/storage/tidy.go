@@ -1,0 +1,44 @@
+package storage
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// quietTime without a write means that a burst of them is over.
+	quietTime = 300 * time.Millisecond
+	// tidyBytes is the least that is worth moving out of memory.
+	tidyBytes = 1 << 20
+)
+
+// tidyWhenQuiet gets the data ready for reading once writes pause. A row in a
+// file is found and walked about twice as fast as one in a large memtable, and
+// faster still once its versions have been merged.
+//
+// It changes no answer, so a failure is left for a request to meet and report.
+func (db *DB) tidyWhenQuiet() {
+	ticker := time.NewTicker(quietTime)
+	defer ticker.Stop()
+	var seen, flushed, compacted uint64
+	for {
+		select {
+		case <-db.open.Done():
+			return
+		case <-ticker.C:
+		}
+		written := db.written.Load()
+		if quiet := written == seen; !quiet || written-flushed < tidyBytes {
+			seen = written
+			continue
+		}
+		flushed = written
+		_ = db.pebble.Flush()
+		// Rewriting everything only after half as much has been written bounds
+		// its cost for each byte written.
+		if total := db.pebble.Metrics().Total().TablesSize; 2*(written-compacted) > uint64(total) {
+			compacted = written
+			_ = db.pebble.Compact(db.open, manifestKey, NewSpace(math.MaxUint32).key(nil, 0), false)
+		}
+	}
+}
