@@ -44,6 +44,10 @@ var excuses = []excuse{
 	{"Cassandra's filter matches dead elements of a static collection", func(o outcome) bool {
 		return isRead(o.step) && staticElement.MatchString(o.step.CQL) && o.bothAnswer()
 	}},
+	{"Cassandra takes an empty value in a multi-column IN for unset", func(o outcome) bool {
+		return strings.Contains(o.step.CQL, ") IN ") && strings.HasPrefix(o.want.Message(), "Invalid unset value for column c") &&
+			o.got.Err == nil && !slices.Contains(o.step.Values, "unset")
+	}},
 	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {
 		return strings.Contains(o.step.CQL, "GROUP BY") && sameRows(o.want, o.got)
