@@ -61,6 +61,12 @@ var excuses = []excuse{
 	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
 		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
 	}},
+	{"the bits of a computed NaN depend on the processor", differsInNaN},
+	{"Cassandra gives some computed timeuuids a custom type", differsInTimeUUIDType},
+	{"Cassandra selects a collection whose elements are of the wrong type", mixesElementTypes},
+	{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
+		return strings.HasPrefix(o.want.Message(), "Unknown type system.")
+	}},
 	{"one condition is false and another is invalid", func(o outcome) bool {
 		return o.want.Err == nil && severalConditions.MatchString(o.step.CQL) && badCondition.MatchString(o.got.Message()) &&
 			bytes.Equal(cells(o.want)[0], types.Bool(false))

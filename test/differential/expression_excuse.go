@@ -10,24 +10,19 @@ import (
 	"github.com/partita-db/partita/test/harness"
 )
 
-func init() {
-	scenarios = append(scenarios, scenario{"expressions", expressionRound})
-	excuses = append(excuses,
-		excuse{"the sign of a computed NaN depends on the processor", differsInNaN},
-		excuse{"Cassandra gives some computed timeuuids a custom type", differsInTimeUUIDType},
-		excuse{"Cassandra selects a collection whose elements are of the wrong type", mixesElementTypes},
-		excuse{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
-			return strings.HasPrefix(o.want.Message(), "Unknown type system.")
-		}},
-	)
-}
-
-var unsignedNaNs = strings.NewReplacer("\xff\xc0\x00\x00", "\x7f\xc0\x00\x00", "\xff\xf8\x00\x00", "\x7f\xf8\x00\x00")
-
+// differsInNaN reports answers that read the same, and whose bytes differ only
+// in values that hold NaN.
 func differsInNaN(o outcome) bool {
-	want, got := cells(o.want), cells(o.got)
-	return !slices.EqualFunc(want, got, bytes.Equal) &&
-		slices.EqualFunc(want, got, func(a, b []byte) bool { return unsignedNaNs.Replace(string(a)) == string(b) })
+	if !o.bothAnswer() || !slices.Equal(o.want.Lines(o.step), o.got.Lines(o.step)) {
+		return false
+	}
+	columns, got := o.got.Pages[0].Columns, cells(o.got)
+	for i, v := range cells(o.want) {
+		if !sameValue(v, got[i]) && !bytes.Contains(columns[i%len(columns)].Type.AppendLiteral(nil, v), []byte("NaN")) {
+			return false
+		}
+	}
+	return true
 }
 
 // differsInTimeUUIDType relies on the client, which reads a custom type as blob.

@@ -34,6 +34,7 @@ var scenarios = []scenario{
 	{"storage-attached", storageAttachedRound},
 	{"counters", counterRound},
 	{"vectors", vectorRound},
+	{"expressions", expressionRound},
 	{"ddl", ddlRound},
 	{"options", optionRound},
 }
