@@ -6,12 +6,10 @@ import (
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
-	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
-// batch is a prepared BEGIN BATCH that writes to some entity. Each of its
-// statements takes the values of the whole.
+// batch is a prepared BEGIN BATCH that writes to some entity.
 type batch struct {
 	signature
 	kind       syntax.BatchKind
@@ -36,29 +34,27 @@ func (s *Store) prepareBatch(ctx context.Context, keyspace string, parsed *synta
 		return nil, diag.Invalidf("a batch that writes to an entity cannot have USING TIMESTAMP").At(stmt.Using.Timestamp).
 			Hintf("Partita chooses the timestamps that keep a row's copies in step.")
 	}
-	b, params := &batch{kind: stmt.Kind}, make([]schema.ColumnSpec, len(parsed.Markers))
+	b := &batch{kind: stmt.Kind}
 	for _, part := range stmt.Statements {
-		one := *parsed
-		one.Statement = part
-		prepared, err := s.Prepare(ctx, keyspace, &one)
+		// Parsed alone, a statement numbers its markers from zero.
+		alone, err := syntax.Parse(parsed.Source[part.Pos().Start:part.Pos().End])
+		var prepared backend.Statement
+		if err == nil {
+			prepared, err = s.Prepare(ctx, keyspace, alone)
+		}
 		if err != nil {
-			return nil, err
+			return nil, diag.Locate(unplaced(err), part)
 		}
-		for i, param := range prepared.Signature().Params {
-			if param.Type != nil {
-				params[i] = param
-			}
-		}
-		b.statements = append(b.statements, prepared)
+		b.statements, b.described.Params = append(b.statements, prepared), append(b.described.Params, prepared.Signature().Params...)
 	}
-	b.signature.signature.Params = params
 	return b, nil
 }
 
 func (b *batch) run(ctx context.Context, runner backend.Runner, r *backend.Request) error {
-	bound := &backend.Batch{Kind: b.kind, Statements: make([]backend.Bound, len(b.statements))}
+	bound, values := &backend.Batch{Kind: b.kind, Statements: make([]backend.Bound, len(b.statements))}, r.Values
 	for i, stmt := range b.statements {
-		bound.Statements[i] = backend.Bound{Statement: stmt, Values: r.Values}
+		n := len(stmt.Signature().Params)
+		bound.Statements[i], values = backend.Bound{Statement: stmt, Values: values[:n]}, values[n:]
 	}
 	return runBatch(ctx, runner, r, bound)
 }

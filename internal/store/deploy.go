@@ -34,6 +34,10 @@ type note struct {
 // deploy settles the keyspace's layout, from what is stored and from the wanted
 // one, which may be nil. With neither, the layout stays nil.
 func (k *keyspace) deploy(ctx context.Context, wanted *layout.Layout) error {
+	if k.protocol == nil && k.table(layout.TurnsTable) != nil {
+		return diag.Invalidf("keyspace %s was deployed by a client that took this database for a cluster", k.name).
+			Hintf("Serve the database without the model, and go on connecting that way.")
+	}
 	notes, err := k.notes(ctx)
 	if err != nil {
 		return err
@@ -74,6 +78,11 @@ func (k *keyspace) begin(ctx context.Context, wanted *layout.Layout) error {
 	}
 	if k.inner.Catalog().Keyspaces[k.name] == nil {
 		if err := k.exec(ctx, k.createKeyspace(wanted)); err != nil {
+			return err
+		}
+	}
+	if k.protocol != nil {
+		if err := k.exec(ctx, createTurnsTable); err != nil {
 			return err
 		}
 	}

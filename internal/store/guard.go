@@ -17,7 +17,7 @@ func (s *Store) prepareDDL(ctx context.Context, keyspace string, parsed *syntax.
 		if k := s.home(keyspace, ddl.Name); k != nil && k.entities[ddl.Name.Name] != nil {
 			return k.createAgain(ddl)
 		}
-		if layout.IsReserved(ddl.Name.Name) {
+		if s.home(keyspace, ddl.Name) != nil && layout.IsReserved(ddl.Name.Name) {
 			err = diag.Invalidf("the table name %s is reserved for a keyspace's deployed design", ddl.Name.Name).At(ddl.Name)
 		}
 	case *syntax.AlterKeyspace:

@@ -124,7 +124,7 @@ func (s *selectStatement) prepareTerms(markers int) (err error) {
 	if q.Limit != nil {
 		s.limit, err = scope.Term(q.Limit, schema.ColumnSpec{Keyspace: s.home.name, Table: q.Root.Name, Name: "[limit]", Type: types.Int})
 	}
-	s.signature.signature = backend.Signature{Params: scope.Params(), Columns: s.selection.Columns}
+	s.described = backend.Signature{Params: scope.Params(), Columns: s.selection.Columns}
 	return err
 }
 

@@ -79,7 +79,7 @@ func Open(ctx context.Context, inner backend.Backend, l *layout.Layout, o Option
 // openStored opens the designs that nobody asked for by name.
 func (s *Store) openStored(ctx context.Context) error {
 	for name, k := range s.inner.Catalog().Keyspaces {
-		if k.Tables[layout.DesignTable] == nil || s.keyspaces[name] != nil {
+		if !hasDesign(k, s.local) || s.keyspaces[name] != nil {
 			continue
 		}
 		if err := s.open(ctx, name, nil); err != nil && (s.local || ctx.Err() != nil) {
@@ -89,6 +89,14 @@ func (s *Store) openStored(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// hasDesign reports whether a keyspace has a design for a store to open. To a
+// local one, what a client deployed there by taking it for a cluster is only
+// plain tables.
+func hasDesign(k *schema.Keyspace, local bool) bool {
+	t := k.Tables[layout.DesignTable]
+	return t != nil && t.Column("name") != nil && t.Column("value") != nil && (!local || k.Tables[layout.TurnsTable] == nil)
 }
 
 func (s *Store) open(ctx context.Context, name string, l *layout.Layout) error {
@@ -156,10 +164,10 @@ type statement interface {
 }
 
 // signature is embedded in each statement.
-type signature struct{ signature backend.Signature }
+type signature struct{ described backend.Signature }
 
 // Signature implements backend.Statement.
-func (s *signature) Signature() *backend.Signature { return &s.signature }
+func (s *signature) Signature() *backend.Signature { return &s.described }
 
 // Prepare implements backend.Backend.
 func (s *Store) Prepare(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {

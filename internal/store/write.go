@@ -68,7 +68,7 @@ func prepareWrite(e *entity, parsed *syntax.Parsed) (backend.Statement, error) {
 	if c.err != nil {
 		return nil, diag.Locate(c.err, parsed.Statement)
 	}
-	c.signature.signature.Params = c.scope.Params()
+	c.described.Params = c.scope.Params()
 	return c.write, nil
 }
 
