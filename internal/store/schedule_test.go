@@ -182,13 +182,12 @@ func (p *process) perform(op *operation) error {
 
 // play runs the schedule that a seed chooses.
 func (s *simulator) play(seed uint64) {
-	s.judge = nil
-	for name := range s.engine.Catalog().Keyspaces[scheduleKeyspace].Tables {
-		if name != layout.DesignTable {
-			s.exec("TRUNCATE " + name)
+	for _, t := range s.layout.Tables {
+		if len(s.dump(t)) > 0 {
+			s.exec("TRUNCATE " + t.Name)
 		}
 	}
-	s.r, s.now = rand.New(rand.NewPCG(seed, 2)), s.now.Truncate(24*time.Hour).Add(24*time.Hour)
+	s.r, s.now = rand.New(rand.NewPCG(seed, 2)), s.now.Truncate(24*time.Hour).Add(24*time.Hour) // by when all turns have expired
 	r := s.r
 	w := oneOf(r, []workload{
 		{entities: []string{"users"}, users: 1},

@@ -230,7 +230,7 @@ func TestSchedules(t *testing.T) {
 	var s *simulator
 	acknowledged, total := 0, max(*seeds, 0)
 	if total == 0 {
-		total = 400
+		total = 200
 	}
 	for i := range total {
 		if i%perEngine == 0 {

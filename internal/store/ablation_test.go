@@ -1,0 +1,83 @@
+package store_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var ablate = flag.Int("ablate", 0, "how many schedules each missing safeguard has in which to show")
+
+// safeguards are the lines that the protocol cannot do without, each with what
+// would take its place.
+var safeguards = []struct{ name, file, line, without string }{
+	{"versions rise whatever the clock", "versioned.go", "max(w.now.UnixMicro(), w.last.version+1)", "w.now.UnixMicro()"},
+	{"a deleted row keeps its version", "source.go", "bind(e.outlast(t.seconds), cleared, v.values())", "bind(never, cleared, make([][]byte, 3))"},
+	{"a sweeper touches the row", "sweep.go", "_, err := touch.run()", "var err error"},
+	{"a write that changes nothing finishes the row", "versioned.go", "if err := w.writeCopies(); err != nil {",
+		"if slices.EqualFunc(w.before.values, w.after.values, same) { w.withdraw(w.intent); return w.after, nil }; if err := w.writeCopies(); err != nil {"},
+	{"old keys are carried over", "versioned.go", "candidates = append(candidates, w.last.oldKeys...)", ""},
+	{"old keys that are current again are kept", "versioned.go", "if seen[name] || current[name].expires == never {", "if delete(current, name); seen[name] {"},
+	{"keys whose life is shortened are noted", "versioned.go", " || c.after.expires < c.before.expires)", ")"},
+	{"an unfinished row's copies are written whole", "versioned.go", "w.put(c, version, whole)", "w.put(c, version, whole && false)"},
+	{"an intent outlives a doubt", "versioned.go", "if err != nil && !errors.Is(err, errUnfinished) {", "if err != nil {"},
+	{"the history settles a doubt", "swap.go", "case !doubted && err == nil:", "case err == nil:"},
+	{"a stale claim is taken over", "claims.go", "case has(r):", "case true:"},
+	{"a claim's holder is touched first", "claims.go", "if err == nil && !has(r) {", "if false {"},
+	{"only older claims are freed", "claims.go", "append(values, versionValue(version))", "append(values, versionValue(1<<62))"},
+	{"a row raises its own claim", "claims.go", "versionOf(found.base) >= w.last.version && ", ""},
+	{"a claim is extended with its row", "claims.go", " && e.outlast(c.after.expires) <= e.outlast(c.before.expires)", ""},
+	{"a generated row is journaled whole", "generated.go", "s.encode(e), nil)", "nil, nil)"},
+	{"a generated row has the lowest timestamp", "generated.go", "backend.Some(1)", "backend.Some(s.timestamp)"},
+	{"a generated key shows in the source first", "generated.go", "if err := t.writeNewSource(e, s, in.id)",
+		"for _, c := range copies { t.put(c, s.timestamp, false) }; if err := t.writeNewSource(e, s, in.id)"},
+	{"a link is made before its parent is read", "versioned.go", "{w.announce, w.readParents,", "{w.readParents, w.announce,"},
+	{"absent children are touched", "versioned.go", "_, err := child.run()",
+		"if r, err := child.load(l.child, key); !r.exists() { return err }; _, err := child.run()"},
+	{"matching children are touched", "versioned.go", "_, err := child.run()",
+		"if r, _ := child.load(l.child, key); r.exists() { c := child.copyOf(l.child, r); " +
+			"if l.inherit(c, w.after); slices.EqualFunc(r.values, c.values, same) { return nil } }; _, err := child.run()"},
+	{"an unfinished row touches its children", "versioned.go", "!w.unfinished && !l.passesOn", "!l.passesOn"},
+	{"old links go last", "versioned.go", "if k.table.Role != layout.Support {", "if k.table.Purpose != layout.Claims {"},
+	{"only a committed write sets a link's expiry", "versioned.go", "case c.after.expires == never:", "case true:"},
+	{"a wide plain write is journaled", "plain.go", "return t.journaled(in, func() error { return runAll(t.ctx, t.runner, requests) })",
+		"_ = in; return runAll(t.ctx, t.runner, requests)"},
+	{"a plain write that expires is whole", "plain.go", "return after.expires == never && (!before.exists() || before.expires == never)", "return after.exists()"},
+	{"a turn repeats the last", "plain.go", "last != nil {", "last != nil && false {"},
+}
+
+// TestEachSafeguardIsNeeded builds the store without one safeguard at a time, and
+// expects the simulator to find a schedule that breaks a promise.
+func TestEachSafeguardIsNeeded(t *testing.T) {
+	for _, s := range safeguards {
+		t.Run(s.name, func(t *testing.T) {
+			source := string(must(os.ReadFile(s.file)))
+			if strings.Count(source, s.line) != 1 {
+				t.Fatalf("%s does not have %q once", s.file, s.line)
+			}
+			if *ablate == 0 {
+				t.Skip("building without it takes long: run with -ablate 20000")
+			}
+			changed, overlay := filepath.Join(t.TempDir(), s.file), filepath.Join(t.TempDir(), "overlay.json")
+			replace := must(json.Marshal(map[string]any{"Replace": map[string]string{must(filepath.Abs(s.file)): changed}}))
+			for name, content := range map[string]string{changed: strings.Replace(source, s.line, s.without, 1), overlay: string(replace)} {
+				if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, ".",
+				"-run", "TestSchedules", "-seeds", fmt.Sprint(*ablate)).CombinedOutput()
+			if failure := regexp.MustCompile(`schedule \d+: .{0,80}`).Find(output); failure != nil {
+				t.Logf("%s", failure)
+			} else {
+				t.Errorf("no schedule failed:\n%s", output)
+			}
+		})
+	}
+}
