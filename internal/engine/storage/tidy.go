@@ -10,6 +10,8 @@ const (
 	quietTime = 300 * time.Millisecond
 	// tidyBytes is the least that is worth moving out of memory.
 	tidyBytes = 1 << 20
+	// A database above mergeBytes is left to Pebble's own, gradual compactions.
+	mergeBytes = 2 << 30
 )
 
 // tidyWhenQuiet gets the data ready for reading once writes pause. A row in a
@@ -36,7 +38,7 @@ func (db *DB) tidyWhenQuiet() {
 		_ = db.pebble.Flush()
 		// Rewriting everything only after half as much has been written bounds
 		// its cost for each byte written.
-		if total := db.pebble.Metrics().Total().TablesSize; 2*(written-compacted) > uint64(total) {
+		if total := db.pebble.Metrics().Total().TablesSize; total < mergeBytes && 2*(written-compacted) > uint64(total) {
 			compacted = written
 			_ = db.pebble.Compact(db.open, manifestKey, NewSpace(math.MaxUint32).key(nil, 0), false)
 		}
