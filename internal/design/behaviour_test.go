@@ -74,7 +74,7 @@ func TestDecisions(t *testing.T) {
 
 func TestWriteSteps(t *testing.T) {
 	for _, c := range []struct{ example, query, want string }{
-		{"sensor", "record_measurement", "1 write every table in one logged batch"},
+		{"sensor", "record_measurement", "1 write the row"},
 		{"rubis", "store_bid_insert", "1 journal the row; 1 write the source row; 2 write the copies; 1 delete the journal entry"},
 		{"hotel", "reserve", "1 read the source row; 1 journal an intent; 1 link to new parents; 1 read parents; 1 claim unique values; " +
 			"1 compare-and-set the source row; 2 write the copies; 1 delete the intent"},

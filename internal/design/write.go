@@ -6,10 +6,12 @@ import (
 )
 
 // This file counts the requests of the store's three write paths, step by step,
-// for a write that meets no other.
+// for a write that meets no other. It leaves out directory entries, which a
+// process writes once for all the rows of a bucket, and takes every copy to be
+// written, though the store passes over one that stays as it was.
 
 // keyBytes is the size allowed for a row that holds little but a key: an intent,
-// a claim, a link or a directory entry.
+// a claim or a link.
 const keyBytes = 50
 
 var (
@@ -33,20 +35,15 @@ func (t *tally) add(what string, l load) {
 
 // rewrite is what one write of a row does to the tables beside its source.
 type rewrite struct {
-	copies                  load
-	leftBehind, directories float64 // rows deleted, and entries written
-	bytes                   float64 // of the copies
+	copies     load
+	leftBehind float64 // rows deleted
+	bytes      float64 // of the copies
 }
 
 func (e *entity) rewriteOf(change int) rewrite {
 	var r rewrite
 	c := &e.changes[change]
 	deletes := c.at.IsRoot() && c.operation.kind == model.Delete
-	// A bucket is listed again unless the row is known to be in it for as long.
-	relists := !deletes && (c.creates() || e.path == layout.Plain || e.TTL > 0)
-	if e.home().buckets.period != "" && relists {
-		r.directories = 1
-	}
 	for _, s := range e.copies {
 		rows := s.rewriting.requests
 		if deletes || s.moves[change] {
@@ -57,17 +54,13 @@ func (e *entity) rewriteOf(change int) rewrite {
 			r.copies.cost += s.rewriting.cost
 			r.bytes += s.width.written() * rows
 		}
-		if s.buckets.period != "" && (relists || s.moves[change]) {
-			r.directories += rows
-		}
 	}
 	return r
 }
 
-func (r rewrite) total() load { return r.copies.plus(smallWrite.times(r.leftBehind + r.directories)) }
+func (r rewrite) total() load { return r.copies.plus(smallWrite.times(r.leftBehind)) }
 
 func (t *tally) addRewrite(r rewrite) {
-	t.add("list the time buckets in their directories", smallWrite.times(r.directories))
 	t.add("write the copies", r.copies)
 	t.add("delete the old copies", smallWrite.times(r.leftBehind))
 }
@@ -140,8 +133,11 @@ func (e *entity) bondsOf(c *change) (b bonds, parentReads load) {
 
 func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float64) {
 	b, parentReads := e.bondsOf(c)
+	fresh := c.creates() && c.operation.generated // there can be no row or child yet
 
-	t.add("read the source row", reading(1, 1, 1, rowBytes))
+	if !fresh {
+		t.add("read the source row", reading(1, 1, 1, rowBytes))
+	}
 	t.add("journal an intent", smallWrite)
 	if !c.creates() {
 		t.add("see whether the row's last write finished", smallRead)
@@ -151,7 +147,7 @@ func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float6
 	t.add("claim unique values", comparingAndSetting(keyBytes).times(b.claimed))
 	t.add("compare-and-set the source row", comparingAndSetting(rowBytes))
 	t.addRewrite(r)
-	if c.creates() {
+	if c.creates() && !fresh {
 		var waiting load
 		for _, l := range e.children {
 			waiting = waiting.plus(smallRead.times(float64(l.buckets * bit(l.isFollowed()))))

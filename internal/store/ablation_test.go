@@ -18,7 +18,7 @@ var ablate = flag.Int("ablate", 0, "how many schedules each missing safeguard ha
 // would take its place.
 var safeguards = []struct{ name, file, line, without string }{
 	{"versions rise whatever the clock", "versioned.go", "max(w.now.UnixMicro(), w.last.version+1)", "w.now.UnixMicro()"},
-	{"a deleted row keeps its version", "source.go", "bind(e.outlast(t.seconds), cleared, v.values())", "bind(never, cleared, make([][]byte, 3))"},
+	{"a deleted row keeps its version", "versioned.go", "w.last.version+1)", "map[bool]int64{true: w.last.version + 1}[w.before.exists()])"},
 	{"a sweeper touches the row", "sweep.go", "_, err := touch.run()", "var err error"},
 	{"a write that changes nothing finishes the row", "versioned.go", "if err := w.writeCopies(); err != nil {",
 		"if slices.EqualFunc(w.before.values, w.after.values, same) { w.withdraw(w.intent); return w.after, nil }; if err := w.writeCopies(); err != nil {"},
