@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,24 +28,30 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [MODEL]",
 		Short: "Serve the database to any CQL driver",
-		Long: `Serve the embedded database over Cassandra's native protocol, until SIGINT or SIGTERM.
+		Long: `Serve the embedded database, or a cluster, over Cassandra's native protocol, until SIGINT or SIGTERM.
 
 With a model, it first creates the tables that the model needs, and each entity appears
 to drivers as a table. Without one, it serves whatever the data folder holds.
 
 There is no authentication, so it listens only on loopback.`,
 		Example: `  partita serve examples/vehicles/vehicles.cql
-  partita serve --memory --listen 127.0.0.1:9043`,
+  partita serve --memory --listen 127.0.0.1:9043
+  partita serve app.cql --cluster 10.0.0.1,10.0.0.2`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
 	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:"+defaultPort, "the loopback `HOST:PORT` to listen on; port 0 picks a free one")
 	choiceFlag(cmd, &c.syncMode, "sync", "fsync each write before its reply, or every 100 ms", "commit", "periodic")
+	cmd.MarkFlagsMutuallyExclusive("sync", "cluster")
 	return cmd
 }
 
 func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
+	if c.cluster.signsIn() {
+		return usagef("serve cannot sign in to a cluster: its own clients do not sign in, so every user of this machine would act as that role\n"+
+			"  Use the Go package or partita shell, or leave out --credentials and --tls-cert, and unset %s and %s.", usernameVariable, passwordVariable)
+	}
 	m, err := optionalModel(cmd, args)
 	if err != nil {
 		return err
@@ -79,6 +86,9 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 }
 
 func (c *serveCommand) whereabouts() string {
+	if c.cluster.chosen() {
+		return "the data on the cluster at " + strings.Join(c.cluster.hosts, ",")
+	}
 	if c.memory {
 		return "the data in memory"
 	}

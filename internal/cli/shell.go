@@ -49,6 +49,7 @@ one with a syntax error is not started.`,
 	cmd.MarkFlagsMutuallyExclusive("execute", "file")
 	cmd.MarkFlagsMutuallyExclusive("connect", "data")
 	cmd.MarkFlagsMutuallyExclusive("connect", "memory")
+	cmd.MarkFlagsMutuallyExclusive("connect", "cluster")
 	return cmd
 }
 

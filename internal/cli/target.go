@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/engine"
@@ -20,21 +21,23 @@ const defaultPort = "9042"
 
 // target is the database that a command's flags name.
 type target struct {
-	data   string
-	memory bool
-	sync   engine.Sync
+	data    string
+	memory  bool
+	sync    engine.Sync
+	cluster clusterFlags
 }
 
 func (t *target) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.data, "data", "./partita-data", "keep the database in this `folder`")
 	cmd.Flags().BoolVar(&t.memory, "memory", false, "keep the database in memory, and lose it on exit")
-	cmd.MarkFlagsMutuallyExclusive("data", "memory")
+	t.cluster.add(cmd)
+	cmd.MarkFlagsMutuallyExclusive("data", "memory", "cluster")
 }
 
 // open opens the target with every design that it holds, after deploying the
 // given model's, unless that is nil.
 func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*stack.Database, error) {
-	options := stack.Options{Node: node}
+	options := stack.Options{Node: node, Store: t.cluster.storeOptions()}
 	if m != nil {
 		result, err := design.Design(m)
 		if err != nil {
@@ -42,11 +45,22 @@ func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*s
 		}
 		options.Layout = result.Layout
 	}
-	e, err := t.openEngine()
+	b, err := t.openBackend(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return stack.Open(ctx, e, options)
+	return stack.Open(ctx, b, options)
+}
+
+// openBackend opens the target itself, which knows nothing of entities.
+func (t *target) openBackend(ctx context.Context) (backend.Backend, error) {
+	if t.cluster.chosen() {
+		return t.cluster.connect(ctx)
+	}
+	if err := t.cluster.checkUnused(); err != nil {
+		return nil, err
+	}
+	return t.openEngine()
 }
 
 func (t *target) openEngine() (*engine.Engine, error) {
