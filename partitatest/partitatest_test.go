@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -217,10 +218,15 @@ func BenchmarkNew(b *testing.B) {
 			b.ReportAllocs()
 			c := &cleaner{TB: b}
 			partitatest.New(b, model) // a model is designed once for all tests
+			var times []time.Duration
 			for b.Loop() {
+				start := time.Now()
 				partitatest.New(c, model)
+				times = append(times, time.Since(start))
 				c.clean()
 			}
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2]), "open-median-ns")
 			const open = 50
 			before := liveHeap()
 			for range open {
@@ -234,6 +240,7 @@ func BenchmarkNew(b *testing.B) {
 func liveHeap() float64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // pools are emptied only by a second one
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)
 }

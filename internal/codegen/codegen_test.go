@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -68,10 +67,15 @@ func TestEveryModelPassesVet(t *testing.T) {
 		t.Fatal(err)
 	}
 	workspace := t.TempDir()
-	files := []File{{"go.work", []byte("go 1.26\nuse .\nuse " + strconv.Quote(root))}, {"go.mod", []byte("module generated\ngo 1.26")}}
-	if err := Write(workspace, files); err != nil {
-		t.Fatal(err)
+	run := func(args ...string) {
+		command := exec.Command("go", args...)
+		command.Dir, command.Env = workspace, append(os.Environ(), "GOWORK="+filepath.Join(workspace, "go.work"))
+		if out, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("go %s: %v\n%s", args[0], err, out)
+		}
 	}
+	run("mod", "init", "generated")
+	run("work", "init", ".", root)
 	models := map[string]string{"empty.cql": "", "awkward`\"\n+build.cql": read(t, "testdata/awkward.cql") + "-- \x00 \uFEFF \u202E \xff\r"}
 	paths, _ := filepath.Glob("../../examples/*/*.cql")
 	for _, path := range paths {
@@ -97,11 +101,7 @@ func TestEveryModelPassesVet(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	vet := exec.Command("go", "vet", "./...")
-	vet.Dir, vet.Env = workspace, append(os.Environ(), "GOWORK="+filepath.Join(workspace, "go.work"))
-	if out, err := vet.CombinedOutput(); err != nil {
-		t.Errorf("go vet: %v\n%s", err, out)
-	}
+	run("vet", "./...")
 }
 
 var troublesomeText = rapid.Custom(func(t *rapid.T) string {

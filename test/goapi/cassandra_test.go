@@ -40,29 +40,24 @@ func TestCassandra(t *testing.T) {
 }
 
 func TestTutorialOnCassandra(t *testing.T) {
-	t.Parallel()
 	address, _ := cassandra(t, "goapi_bookmarks")
-	followTutorial(t, address, "goapi_bookmarks")
+	followTutorial(t, t.TempDir(), "off", address, "goapi_bookmarks")
 }
 
-// BenchmarkCassandra also reads a row like an item by hand, through gocql alone.
+// BenchmarkCassandra reads an item through generated code, and a row like it through
+// gocql alone.
 func BenchmarkCassandra(b *testing.B) {
-	const items = 1000
 	address, session := cassandra(b, "goapi_likes")
-	benchmark(b, cluster.Config{Hosts: []string{address}}, shop.Model.InKeyspace("goapi_likes"), items)
-
+	q, ids := stockShop(b, cluster.Config{Hosts: []string{address}}, shop.Model.InKeyspace("goapi_likes"), 1000)
 	ok(b, session.Query("CREATE TABLE goapi_likes.by_hand (id uuid PRIMARY KEY, title text, description text)").Exec())
-	ids := make([]gocql.UUID, items)
-	for i := range ids {
-		ids[i] = gocql.MustRandomUUID()
-		ok(b, session.Query("INSERT INTO goapi_likes.by_hand (id, title, description) VALUES (?, ?, ?)", ids[i], title, description).Exec())
+	for _, id := range ids {
+		ok(b, session.Query("INSERT INTO goapi_likes.by_hand (id, title, description) VALUES (?, ?, ?)", gocql.UUID(id), title, description).Exec())
 	}
-	b.Run("get by hand", func(b *testing.B) {
-		b.ReportAllocs()
-		var id gocql.UUID
-		var title, description string
-		for i := 0; b.Loop(); i++ {
-			ok(b, session.Query("SELECT id, title, description FROM goapi_likes.by_hand WHERE id = ?", ids[i%items]).Scan(&id, &title, &description))
-		}
+	race(b, map[string]func(int){
+		"generated": func(i int) { must(q.GetItem(b.Context(), ids[i%len(ids)])) },
+		"by-hand": func(i int) {
+			id, title, description := gocql.UUID(ids[i%len(ids)]), "", ""
+			ok(b, session.Query("SELECT id, title, description FROM goapi_likes.by_hand WHERE id = ?", id).Scan(&id, &title, &description))
+		},
 	})
 }

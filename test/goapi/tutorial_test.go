@@ -1,10 +1,12 @@
 package goapi_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -15,22 +17,26 @@ import (
 // language and its text.
 var block = regexp.MustCompile("(?s)(?:Save\\sthis\\sas\\s`([^`]+)`:\n\n)?```(\\w+)\n(.*?)```")
 
-// A Partita server stands in for Cassandra.
+// A Partita server stands in for Cassandra, and a workspace lets the new module use what
+// is already compiled. The test on Cassandra has neither.
 func TestTutorial(t *testing.T) {
-	t.Parallel()
-	followTutorial(t, partitatest.New(t, nil).Addr(), "bookmarks")
+	dir, workspace := t.TempDir(), filepath.Join(t.TempDir(), "go.work")
+	release := strings.TrimPrefix(strings.Fields(runtime.Version())[0], "go")
+	ok(t, os.WriteFile(workspace, fmt.Appendf(nil, "go %s\nuse %q\nuse %q\n", release, dir, must(filepath.Abs("../.."))), 0o666))
+	followTutorial(t, dir, workspace, partitatest.New(t, nil).Addr(), "bookmarks")
 }
 
 // followTutorial saves each file and runs each command of the page, in a new module.
 // The lines shown after a command must start lines of its output, in order.
-func followTutorial(t *testing.T, cassandra, keyspace string) {
+func followTutorial(t *testing.T, dir, workspace, cassandra, keyspace string) {
 	page := string(must(os.ReadFile("../../docs/tutorial.md")))
 	page = strings.NewReplacer("127.0.0.1:9042", cassandra, "bookmarks.cql", keyspace+".cql", "mod tidy", "mod tidy -e").Replace(page)
-	dir, cache := t.TempDir(), strings.TrimSpace(string(must(exec.Command("go", "env", "GOMODCACHE").Output())))
+	cache := goEnv("GOMODCACHE")
 	// What this module was built from is all that the new one may use, so tidy has to
 	// pass over what only the tests of dependencies import.
-	env := append(os.Environ(), "PARTITA="+must(filepath.Abs("../..")), "GOWORK=off",
+	env := append(os.Environ(), "PARTITA="+must(filepath.Abs("../..")), "GOWORK="+workspace,
 		"GOSUMDB=off", "GOPROXY=file://"+filepath.ToSlash(filepath.Join(cache, "cache", "download")))
+	env = append(env, "GOFLAGS="+goEnv("GOFLAGS")+" -vet=off -ldflags=-w") // which only saves time
 	ranOnCluster := false
 	for _, b := range block.FindAllStringSubmatch(page, -1) {
 		file, language, text := b[1], b[2], b[3]
@@ -55,4 +61,8 @@ func followTutorial(t *testing.T, cassandra, keyspace string) {
 		}
 	}
 	same(t, ranOnCluster, true)
+}
+
+func goEnv(name string) string {
+	return strings.TrimSpace(string(must(exec.Command("go", "env", name).Output())))
 }
