@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -17,17 +16,6 @@ import (
 	"github.com/partita-db/partita/internal/store"
 )
 
-// counting is a cluster that counts the requests sent to it.
-type counting struct {
-	backend.Backend
-	sent *atomic.Int64
-}
-
-func (c counting) Run(ctx context.Context, requests []backend.Request) {
-	c.sent.Add(int64(len(requests)))
-	c.Backend.Run(ctx, requests)
-}
-
 // TestRUBiSRequests runs the bidding mix on a hundredth of the model's rows, which
 // keeps its fan-outs, and compares the requests sent with the designer's count.
 func TestRUBiSRequests(t *testing.T) {
@@ -40,7 +28,7 @@ func TestRUBiSRequests(t *testing.T) {
 		m := db.design(string(must(os.ReadFile("../../examples/rubis/rubis.cql")))).Model
 		result, sent := must(design.Design(m)), new(atomic.Int64)
 		db.deploy(result.Layout)
-		db.Store = must(store.Open(t.Context(), counting{db.inner, sent}, result.Layout, store.Options{Clock: db.now, SweepInterval: -1}))
+		db.Store = must(store.Open(t.Context(), watching{db.inner, func(*backend.Request) { sent.Add(1) }}, result.Layout, store.Options{Clock: db.now, SweepInterval: -1}))
 		a := &auction{database: db, r: rand.New(rand.NewPCG(1, 1)), model: m, ids: map[string][][]byte{}}
 		for _, e := range m.Entities {
 			a.load(e)
