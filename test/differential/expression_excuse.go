@@ -13,6 +13,9 @@ import (
 // differsInNaN reports answers that read the same, and whose bytes differ only
 // in values that hold NaN.
 func differsInNaN(o outcome) bool {
+	if o.bothAnswer() && differsInNaNSign(cells(o.want), cells(o.got)) {
+		return true
+	}
 	if !o.bothAnswer() || !slices.Equal(o.want.Lines(o.step), o.got.Lines(o.step)) {
 		return false
 	}
@@ -23,6 +26,15 @@ func differsInNaN(o outcome) bool {
 		}
 	}
 	return true
+}
+
+var unsignedNaNs = strings.NewReplacer("\xff\xc0\x00\x00", "\x7f\xc0\x00\x00", "\xff\xf8\x00\x00", "\x7f\xf8\x00\x00")
+
+// differsInNaNSign serves for a selected list that also holds null, which the
+// harness can show only as bytes.
+func differsInNaNSign(want, got [][]byte) bool {
+	return !slices.EqualFunc(want, got, bytes.Equal) &&
+		slices.EqualFunc(want, got, func(a, b []byte) bool { return unsignedNaNs.Replace(string(a)) == string(b) })
 }
 
 // differsInTimeUUIDType relies on the client, which reads a custom type as blob.
