@@ -5,24 +5,25 @@ package examples
 import (
 	"testing"
 
+	"github.com/partita-db/partita/internal/cluster"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/test/harness"
 )
 
-func TestCassandraAcceptsTheTables(t *testing.T) {
+// TestAnswersOnCassandra deploys each example, which also shows that Cassandra
+// accepts the CQL of its tables.
+func TestAnswersOnCassandra(t *testing.T) {
 	cassandra := harness.FindCassandra(t)
-	accepted := map[string]bool{} // several examples have some tables in common
-	forEach(t, func(t *testing.T, _ string, m *model.Model) {
+	forEach(t, func(t *testing.T, name string, declared *model.Model) {
+		t.Parallel()
 		keyspace := harness.NewKeyspaceName()
-		session := open(t, cassandra, keyspace)
-		for _, plain := range m.Plain {
-			play(t, session, plain.Text())
+		open(t, cassandra, keyspace) // which drops it in the end
+		m, errs := model.Declare(keyspace+".cql", declared.Text)
+		if errs != nil {
+			t.Fatal(errs)
 		}
-		for _, table := range designOf(t, m).Layout.Tables {
-			if text := table.CQL(""); !accepted[text] {
-				play(t, session, table.CQL(keyspace))
-				accepted[text] = true
-			}
-		}
+		db, err := cluster.Open(t.Context(), cluster.Options{Hosts: []string{cassandra.Address()}})
+		check(t, err)
+		checkAnswers(t, name, m, deployOn(t, db, designOf(t, m)))
 	})
 }

@@ -63,10 +63,17 @@ func designOf(t *testing.T, m *model.Model) *design.Result {
 	return r
 }
 
-func deploy(t *testing.T, r *design.Result) *store.Store {
+func embedded(t *testing.T) *engine.Engine {
 	t.Helper()
 	db, err := engine.Open(engine.Options{})
 	check(t, err)
+	return db
+}
+
+func deploy(t *testing.T, r *design.Result) *store.Store { return deployOn(t, embedded(t), r) }
+
+func deployOn(t *testing.T, db backend.Backend, r *design.Result) *store.Store {
+	t.Helper()
 	s, err := store.Open(t.Context(), db, r.Layout, store.Options{})
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
@@ -112,37 +119,45 @@ func sampleRows(t *testing.T, name string) []*syntax.Parsed {
 }
 
 func TestAnswers(t *testing.T) {
-	forEach(t, func(t *testing.T, name string, m *model.Model) {
-		s := deploy(t, designOf(t, m))
-		for _, insert := range sampleRows(t, name) {
-			_, err := backend.Exec(t.Context(), s, m.Keyspace, insert.Text())
-			check(t, err)
-		}
-		session := serve(t, s)
-		play(t, session, "USE "+m.Keyspace)
+	forEach(t, func(t *testing.T, name string, m *model.Model) { checkAnswers(t, name, m, deploy(t, designOf(t, m))) })
+}
 
-		steps, err := harness.Parse(read(t, name, "answers.txt"))
-		check(t, err)
-		asked := map[*model.Query]bool{}
-		for i, step := range steps {
-			if q := m.Query(strings.TrimSuffix(step.CQL, ";")); q != nil {
-				step.CQL, asked[q] = q.Parsed.Text(), true
-			}
-			answer, err := session.Play(step)
-			check(t, err)
-			if *update {
-				steps[i].Want = answer.Lines(step)
-			} else if err := answer.Check(step); err != nil {
-				t.Errorf("%s/answers.txt:%d: %v", name, step.Line, err)
-			}
-		}
-		for _, q := range m.Queries {
-			if q.Write == nil && !asked[q] {
-				t.Errorf("answers.txt never asks %s", q.Name)
-			}
-		}
-		if *update {
-			check(t, os.WriteFile(filepath.Join(name, "answers.txt"), []byte(harness.Format(steps...)), 0o644))
-		}
+// TestAnswersByTheClusterProtocol hides from the store that the engine is local.
+func TestAnswersByTheClusterProtocol(t *testing.T) {
+	forEach(t, func(t *testing.T, name string, m *model.Model) {
+		checkAnswers(t, name, m, deployOn(t, struct{ backend.Backend }{embedded(t)}, designOf(t, m)))
 	})
+}
+
+func checkAnswers(t *testing.T, name string, m *model.Model, s *store.Store) {
+	for _, insert := range sampleRows(t, name) {
+		_, err := backend.Exec(t.Context(), s, m.Keyspace, insert.Text())
+		check(t, err)
+	}
+	session := serve(t, s)
+	play(t, session, "USE "+m.Keyspace)
+
+	steps, err := harness.Parse(read(t, name, "answers.txt"))
+	check(t, err)
+	asked := map[*model.Query]bool{}
+	for i, step := range steps {
+		if q := m.Query(strings.TrimSuffix(step.CQL, ";")); q != nil {
+			step.CQL, asked[q] = q.Parsed.Text(), true
+		}
+		answer, err := session.Play(step)
+		check(t, err)
+		if *update {
+			steps[i].Want = answer.Lines(step)
+		} else if err := answer.Check(step); err != nil {
+			t.Errorf("%s/answers.txt:%d: %v", name, step.Line, err)
+		}
+	}
+	for _, q := range m.Queries {
+		if q.Write == nil && !asked[q] {
+			t.Errorf("answers.txt never asks %s", q.Name)
+		}
+	}
+	if *update {
+		check(t, os.WriteFile(filepath.Join(name, "answers.txt"), []byte(harness.Format(steps...)), 0o644))
+	}
 }

@@ -28,8 +28,14 @@ type target struct {
 var targets = []target{{"embedded", startEmbedded, 30, 1}, {"protocol", startProtocol, 20, 1}}
 
 func eachTarget(t *testing.T, test func(*testing.T, target)) {
+	t.Parallel()
 	for _, target := range targets {
-		t.Run(target.name, func(t *testing.T) { test(t, target) })
+		t.Run(target.name, func(t *testing.T) {
+			if target.ttl > 1 {
+				t.Parallel() // it mostly waits for schemas and expiry
+			}
+			test(t, target)
+		})
 	}
 }
 

@@ -22,6 +22,7 @@ func TestTranscripts(t *testing.T) {
 		for _, file := range must(filepath.Glob("testdata/*.txt")) {
 			name := strings.TrimSuffix(file, ".txt")
 			t.Run(filepath.Base(name), func(t *testing.T) {
+				t.Parallel()
 				db := target.start(t)
 				db.deploy(db.design(string(must(os.ReadFile(name + ".cql")))))
 				play(t, db, file, *update && target.name == "embedded")
