@@ -68,7 +68,7 @@ const (
 type Fetch struct {
 	At model.Path
 	// Fields are those that the reads lack. With none, the fetch only proves
-	// that the ancestor exists.
+	// that the ancestor exists, or reads a TTL.
 	Fields []model.Field
 }
 
@@ -335,6 +335,9 @@ func (p *Plan) complete() {
 	}
 	for _, f := range p.Query.Outputs {
 		p.need(f)
+	}
+	for _, f := range p.Query.Expiring {
+		p.fetch(f.Path) // a copy may have it in its key, or lose it sooner
 	}
 	for _, f := range p.Query.GroupBy {
 		p.need(f)

@@ -82,6 +82,8 @@ type Select struct {
 	// Outputs are the fields that the selectors read, and Fields all that the
 	// statement names outside ON.
 	Outputs, Fields []Field
+	// Expiring are those of Outputs whose ttl() is selected.
+	Expiring []Field
 	// View and Flat restate the selectors on a single table, for package eval.
 	// View has a column for each of Fields, at the same position. Flat has only
 	// JSON and selectors, which name View's columns, with every star expanded

@@ -11,7 +11,7 @@ import (
 var (
 	aggregateFunctions = []string{"count", "min", "max", "sum", "avg"}
 	// storageFunctions tell of one physical table, which an entity is not.
-	storageFunctions = []string{"token", "writetime", "maxwritetime", "ttl"}
+	storageFunctions = []string{"token", "writetime", "maxwritetime"}
 )
 
 // looseField is a selector's use of a field outside any aggregate.
@@ -113,6 +113,9 @@ func (c *selectCompiler) flatten(x syntax.Expr, folded bool) syntax.Expr {
 			c.refuse(x, "%s() does not apply to an entity, which may be stored in several tables", x.Func.Name).
 				advise("Read one of the designed tables directly, or keep the value in a column.")
 		}
+		if x.Func.Name == "ttl" && len(x.Args) == 1 {
+			c.timeToLive(x.Args[0])
+		}
 		if slices.Contains(aggregateFunctions, x.Func.Name) {
 			c.out.Aggregates, folded = true, true
 		}
@@ -143,6 +146,24 @@ func (c *selectCompiler) flatten(x syntax.Expr, folded bool) syntax.Expr {
 		return &syntax.UserLiteral{Span: x.Span, Fields: x.Fields, Values: all(x.Values)}
 	}
 	return x
+}
+
+// timeToLive notes the argument of ttl().
+func (c *selectCompiler) timeToLive(x syntax.Expr) {
+	if !c.isColumn(x) {
+		c.refuse(x, "on an entity, ttl() takes a whole column").advise("A row has one expiry, which all its values share.")
+		return
+	}
+	before := len(c.errs)
+	n, ok := c.resolve(x)
+	c.errs = c.errs[:before] // flattening the argument reports it
+	switch {
+	case !ok:
+	case n.column.IsKey():
+		c.refuse(x, "Cannot use selection function ttl on PRIMARY KEY part %s", n.column.Name).advise("Name any other column that has a value.")
+	case !slices.Contains(c.out.Expiring, n.field()):
+		c.out.Expiring = append(c.out.Expiring, n.field())
+	}
 }
 
 // buildView makes the view, puts Fields in its order, and checks the selectors'

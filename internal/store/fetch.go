@@ -20,6 +20,9 @@ type fetcher struct {
 	statement backend.Statement
 }
 
+// expiring has the slots of a field and of its TTL.
+type expiring struct{ field, ttl int }
+
 func prepareFetcher(ctx context.Context, s *selectStatement, fetch layout.Fetch) (f *fetcher, err error) {
 	q := s.plan.Query
 	f = &fetcher{source: s.home.entities[layout.EntityAt(q.Root, fetch.At).Name].source}
@@ -31,6 +34,13 @@ func prepareFetcher(ctx context.Context, s *selectStatement, fetch layout.Fetch)
 	for _, field := range slices.Concat(q.Fields, fetch.Fields) {
 		if slot := s.slots[field]; field.Path == fetch.At && !field.Column.IsKey() && !slices.Contains(f.slots, slot) {
 			f.columns, f.slots = append(f.columns, f.source.Find(model.Field{Column: field.Column})), append(f.slots, slot)
+		}
+	}
+	for _, field := range q.Expiring {
+		if field.Path == fetch.At {
+			slots := expiring{field: s.slots[field], ttl: s.newSlot()}
+			f.columns = append(f.columns, &layout.Column{Kind: timeToLive, Name: f.source.Find(model.Field{Column: field.Column}).Name})
+			f.slots, s.expiring = append(f.slots, slots.ttl), append(s.expiring, slots)
 		}
 	}
 	f.columns = append(f.columns, s.home.liveness(f.source.Table)...)

@@ -56,11 +56,16 @@ func (k *keyspace) prepare(ctx context.Context, text string) (backend.Statement,
 	return stmt, nil
 }
 
+// timeToLive is the kind of a column that stands for the TTL of its namesake.
+const timeToLive layout.Kind = "time to live"
+
 // selectText returns a SELECT of the columns that meet all the conditions.
 func selectText(t *layout.Table, columns []*layout.Column, conditions []string) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = syntax.QuoteName(c.Name)
+		if names[i] = syntax.QuoteName(c.Name); c.Kind == timeToLive {
+			names[i] = "ttl(" + names[i] + ")"
+		}
 	}
 	if len(names) == 0 {
 		names = layout.QuotedNames(t.Partition[:1])

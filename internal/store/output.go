@@ -92,6 +92,9 @@ func (o *output) wanted() int {
 func (o *output) add(row [][]byte) error {
 	r := o.run
 	o.row.Values = row
+	if len(r.expiring) > 0 {
+		o.stamp(row)
+	}
 	switch {
 	case r.plan.Sort:
 		return o.sorter.add(&o.row)
@@ -108,6 +111,20 @@ func (o *output) add(row [][]byte) error {
 		}
 		return state
 	})
+}
+
+// stamp tells the projector the TTLs that were fetched.
+func (o *output) stamp(row [][]byte) {
+	if o.row.Stamps == nil {
+		o.row.Stamps = make([][]eval.Stamp, len(row))
+	}
+	for _, slots := range o.run.expiring {
+		stamps := o.row.Stamps[slots.field][:0]
+		if ttl := row[slots.ttl]; ttl != nil {
+			stamps = append(stamps, eval.Stamp{TTL: int32(types.AsInt(ttl)), Live: true})
+		}
+		o.row.Stamps[slots.field] = stamps
+	}
 }
 
 // fold adds a row to the current group, first ending that if the row is of the

@@ -36,6 +36,7 @@ type selectStatement struct {
 	direct      *direct // in place of all below
 	readers     []*reader
 	fetchers    []*fetcher
+	expiring    []expiring
 	early, late []filter // before and after the fetches
 	// position orders the rows as the readers give them. Rows of one group agree
 	// on its first groupDepth parts.

@@ -28,6 +28,22 @@ func TestGeneratedKeyIsReturned(t *testing.T) {
 	})
 }
 
+func TestTimeToLiveCanBeSelected(t *testing.T) {
+	const query = "SELECT ttl(m.rank), ttl(t.name) FROM members m JOIN teams t ON m.team_id = t.id WHERE m.team_id = 1 ORDER BY m.rank"
+	for _, pin := range []string{"per_second = 1", "layout = 'copy'", "layout = 'lookup'"} {
+		db := startEmbedded(t)
+		db.deploy(db.design(`
+			CREATE ENTITY teams (id int PRIMARY KEY, name text);
+			CREATE ENTITY members (id int PRIMARY KEY, team_id int REFERENCES teams, rank int);
+			CREATE QUERY left WITH ` + pin + " AS " + query))
+		db.do("INSERT INTO teams (id, name) VALUES (1, 'red') USING TTL 50")
+		db.do("INSERT INTO members (id, team_id, rank) VALUES (1, 1, 1) USING TTL 70")
+		db.do("INSERT INTO members (id, team_id, rank) VALUES (2, 1, 2)")
+		db.wait(10)
+		db.expect(query, "60 40, null 40")
+	}
+}
+
 func TestSixteenWritersOnOneRow(t *testing.T) {
 	const writers, each = 16, 5
 	eachTarget(t, func(t *testing.T, target target) {

@@ -33,35 +33,40 @@ func (f *failing) Run(ctx context.Context, requests []backend.Request) {
 }
 
 // abandon leaves a write that has moved a row in its source, and not in its copy.
-func abandon(t *testing.T) *database {
-	db := startProtocol(t)
+func abandon(t *testing.T, db *database) {
 	quiet := store.Options{Clock: db.now, SweepInterval: -1}
 	db.Store = must(store.Open(t.Context(), db.inner, db.design(people), quiet))
 	db.do("INSERT INTO people (id, team) VALUES (1, 'red')")
-	doomed := must(store.Open(t.Context(), &failing{Backend: db.inner}, nil, quiet))
+	doomed := must(store.Open(t.Context(), &failing{Backend: db.inner}, db.Layouts()[0], quiet))
 	_, err := backend.Exec(t.Context(), doomed, db.keyspace, "UPDATE people SET team = 'blue' WHERE id = 1")
 	if err == nil || diag.From(err).Code != diag.WriteTimeout || !strings.Contains(err.Error(), "may still take effect") {
 		t.Fatalf("a write that was cut short returned %v", err)
 	}
 	db.expect("SELECT id FROM people WHERE team = 'blue'", "")
-	return db
 }
 
 func TestOpenStoreFinishesWhatOthersLeft(t *testing.T) {
-	db := abandon(t)
-	sweeping := must(store.Open(t.Context(), db.inner, nil, store.Options{Clock: db.now, SweepInterval: time.Millisecond}))
-	defer sweeping.Close()
-	for deadline := time.Now().Add(time.Minute); db.do("SELECT id FROM partita_journal") != ""; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the intent was never swept")
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		if _, local := db.inner.(backend.Local); local {
+			t.Skip("its writes are atomic")
 		}
-	}
-	db.expect("SELECT id FROM people WHERE team = 'blue'", "1")
-	db.expect("SELECT id FROM people WHERE team = 'red'", "")
+		abandon(t, db)
+		sweeping := must(store.Open(t.Context(), db.inner, db.Layouts()[0], store.Options{Clock: db.now, SweepInterval: time.Millisecond}))
+		defer sweeping.Close()
+		for deadline := time.Now().Add(time.Minute); db.do("SELECT id FROM partita_journal") != ""; time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("the intent was never swept")
+			}
+		}
+		db.expect("SELECT id FROM people WHERE team = 'blue'", "1")
+		db.expect("SELECT id FROM people WHERE team = 'red'", "")
+	})
 }
 
 func TestSweepReadsPastTheTombstoneLimit(t *testing.T) {
-	db := abandon(t)
+	db := startProtocol(t)
+	abandon(t, db)
 	text := "DELETE FROM partita_journal WHERE shard = " + db.do("SELECT shard FROM partita_journal") + " AND id = ?"
 	remove, requests := must(db.inner.Prepare(t.Context(), db.keyspace, must(syntax.Parse(text)))), make([]backend.Request, 101_000)
 	for i := range requests {

@@ -6,7 +6,7 @@ CREATE ENTITY follows (a uuid REFERENCES users, b uuid REFERENCES users, PRIMARY
 CREATE QUERY names AS SELECT nmae, x.age FROM users WHERE agee = ?;
 CREATE QUERY names AS SELECT * FROM user;
 CREATE QUERY types AS SELECT * FROM users WHERE age = 'old' AND tags = ? AND name CONTAINS ? AND tags CONTAINS KEY ? LIMIT 0;
-CREATE QUERY operators AS SELECT ttl(age) FROM users WHERE age != 3 AND token(id) > 0 AND (age, name) > (?, ?) PER PARTITION LIMIT 1;
+CREATE QUERY operators AS SELECT ttl(id), writetime(age) FROM users WHERE age != 3 AND token(id) > 0 AND (age, name) > (?, ?) PER PARTITION LIMIT 1;
 CREATE QUERY ambiguous AS SELECT id FROM posts JOIN users ON author = users.id;
 CREATE QUERY no_reference AS SELECT title FROM posts p JOIN users u ON p.title = u.name;
 CREATE QUERY twice AS SELECT name FROM users JOIN users ON boss = id;
