@@ -149,6 +149,10 @@ type Request struct {
 	// Alongside lets the request run at the same time as the one before it.
 	// Sinks are still called in order, from the goroutine that called Run.
 	Alongside bool
+	// Ordered promises that the table's writes arrive in the order of their
+	// timestamps. A Local backend then needs no tombstone for a deleted row, and
+	// holds a read to no limit on those that it meets.
+	Ordered bool
 
 	Result Result
 	Err    error

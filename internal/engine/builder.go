@@ -56,6 +56,10 @@ func (b *builder) setKey(c *schema.Column, key, value []byte) {
 
 // addRow works out what a statement's operations do to one row.
 func (w *writer) addRow(at place, plan *query.Write, ops []*query.Operation, clustering [][]byte) error {
+	if plan.DeletesRows() && w.ordered {
+		w.versions = append(w.versions, version{place: at})
+		return nil
+	}
 	b := &w.builder
 	b.cells, b.paths = b.cells[:0], b.paths[:0]
 	regular := at.suffix()[0] == rowkey.RowMark

@@ -121,7 +121,7 @@ func (s *session) read(ctx context.Context, stmt *selectStatement, req *backend.
 	if err != nil {
 		return err
 	}
-	s.reader.Unguarded = s.atomic
+	s.reader.Unguarded = s.atomic || req.Ordered
 	return s.reader.Run(ctx, stmt.Statement, s.open(t, stmt.loader), &s.env, req)
 }
 

@@ -128,7 +128,7 @@ func (s *session) sweepIndex(ctx context.Context, t *table, x *index) error {
 		}
 		current, err := s.yields(rows, x, at, entry)
 		return !current, cmp.Or(err, rows.Close())
-	}, func(entry []byte) error { return s.store.DeleteEntry(x.space, entry) })
+	}, func(entry []byte) error { return s.store.Delete(x.space, entry) })
 }
 
 // yields reports whether the row at a place still has an entry.

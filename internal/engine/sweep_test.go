@@ -60,3 +60,16 @@ func TestDeletingALargeSliceSparesNewerRows(t *testing.T) {
 	f.expect("SELECT c FROM t", "0, 2000, 5000, 8000, 8999")
 	f.sweepAfter(0, "t", 5)
 }
+
+func TestAnOrderedDeleteLeavesNothingToSweep(t *testing.T) {
+	f := open(t, Options{}, "CREATE TABLE t (p int, c int, PRIMARY KEY (p, c))", "INSERT INTO t (p, c) VALUES (1, 1)", "INSERT INTO t (p, c) VALUES (1, 2)")
+	var left backend.Table
+	requests := []backend.Request{
+		request(f.prepare("DELETE FROM t WHERE p = 1 AND c = 1")), request(f.prepare("SELECT c FROM t WHERE p = 1 AND c IN (1, 2)")),
+	}
+	requests[0].Ordered, requests[1].Sink = true, &left
+	f.runAll(2, func(i int) backend.Request { return requests[i] })
+	if keys := f.storedKeys("t"); len(left.Rows) != 1 || keys[0] != 1 {
+		t.Errorf("read %d rows of %d stored", len(left.Rows), keys[0])
+	}
+}

@@ -16,6 +16,7 @@ type writer struct {
 	*session
 	target    query.Target
 	assembled query.Batch
+	ordered   bool // as the request says
 
 	// The request's changes. Their bytes are in buf.
 	versions   []version
@@ -44,7 +45,7 @@ func (p place) suffix() []byte    { return p.key[p.partitionLen:] }
 type version struct {
 	place
 	timestamp int64
-	row       []byte
+	row       []byte // nil removes the row without a trace
 }
 
 // deletion removes a slice of the partition at place.
@@ -87,7 +88,7 @@ func (w *writer) run(batch *query.Batch, single bool, req *backend.Request) erro
 		return err
 	}
 	w.versions, w.deletions, w.increments, w.checks = w.versions[:0], w.deletions[:0], w.increments[:0], w.checks[:0]
-	w.buf = w.buf[:0]
+	w.buf, w.ordered = w.buf[:0], req.Ordered
 	w.guard.reset(!single && !w.atomic)
 	if slices.ContainsFunc(batch.Writes, readsFirst) {
 		return w.exclusively(func() error { return w.execute(batch, single, req) })
@@ -236,6 +237,9 @@ func (w *writer) stage(result *backend.Result) error {
 }
 
 func (w *writer) put(v *version) error {
+	if v.row == nil {
+		return w.store.Delete(v.table.space, v.key)
+	}
 	for _, x := range v.table.indexes {
 		if err := w.indexer.put(w.store, x, v.place, v.row); err != nil {
 			return err

@@ -362,7 +362,7 @@ func (r *selectRun) passes(filters []filter, row [][]byte) bool {
 func (r *selectRun) subrequest(stmt backend.Statement, values [][]byte, sink backend.Sink) backend.Request {
 	down := backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Sink: sink, Consistency: r.request.Consistency}
 	if r.home.protocol == nil { // as with writes, a cluster keeps its own time
-		down.NowSeconds = r.request.NowSeconds
+		down.NowSeconds, down.Ordered = r.request.NowSeconds, true
 	}
 	return down
 }

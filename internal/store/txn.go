@@ -78,7 +78,7 @@ func (t *txn) add(stmt backend.Statement, values [][]byte) *backend.Request {
 	t.requests = append(t.requests, backend.Request{
 		Bound:       backend.Bound{Statement: stmt, Values: values},
 		Consistency: t.options.Consistency, SerialConsistency: t.options.SerialConsistency,
-		NowSeconds: t.pinned, Alongside: true,
+		NowSeconds: t.pinned, Alongside: true, Ordered: t.pinned.Set,
 	})
 	return &t.requests[len(t.requests)-1]
 }

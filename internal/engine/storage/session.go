@@ -141,10 +141,12 @@ func (s *Session) Put(space *Space, key []byte, partitionLen int, timestamp int6
 			return err
 		}
 	}
-	s.touched[key[0]%64] |= 1 << (key[1] % 64)
+	s.touch(key)
 	s.key = space.key(s.key[:0], rowKeys, key...)
 	return s.batch.Merge(s.key, row, nil)
 }
+
+func (s *Session) touch(key []byte) { s.touched[key[0]%64] |= 1 << (key[1] % 64) }
 
 // MayHaveStaged reports false if no row that is staged shares key's partition.
 func (s *Session) MayHaveStaged(key []byte) bool { return s.touched[key[0]%64]&(1<<(key[1]%64)) != 0 }
@@ -155,8 +157,9 @@ func (s *Session) PutEntry(space *Space, key, value []byte) error {
 	return s.batch.Set(s.key, value, nil)
 }
 
-// DeleteEntry stages the removal of an index's key.
-func (s *Session) DeleteEntry(space *Space, key []byte) error {
+// Delete stages the removal of a key, leaving no tombstone.
+func (s *Session) Delete(space *Space, key []byte) error {
+	s.touch(key)
 	s.key = space.key(s.key[:0], rowKeys, key...)
 	return s.batch.Delete(s.key, nil)
 }
