@@ -1,6 +1,9 @@
+//go:build unix
+
 package store_test
 
 import (
+	"syscall"
 	"testing"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -17,6 +20,14 @@ CREATE TABLE plain (sensor int, seq int, value int, PRIMARY KEY (sensor, seq));`
 type discard struct{}
 
 func (discard) Row([][]byte) error { return nil }
+
+// cpuTime returns the nanoseconds of CPU that the process has used, which a busy
+// machine disturbs less than it does the clock.
+func cpuTime() int64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
 
 // BenchmarkEntities times each statement on an entity beside the same on the
 // table that holds it, in slices of 32 requests on an engine in memory.
@@ -62,9 +73,11 @@ func BenchmarkEntities(b *testing.B) {
 			stmt := must(db.prepare(c.text))
 			b.ReportAllocs()
 			b.ResetTimer()
+			start := cpuTime()
 			for next = 0; next < b.N; {
 				run(stmt, c.values)
 			}
+			b.ReportMetric(float64(cpuTime()-start)/float64(next), "cpu-ns/op")
 		})
 	}
 }

@@ -36,21 +36,32 @@ func (t *txn) applyLocally() (out outcome, err error) {
 		return out, err
 	}
 	for writes := range t.rowsWritten(out.conditional) {
-		var before, after row
-		e := writes[0].entity
-		if !writes[0].fresh {
-			if before, err = t.load(e, writes[0].key()); err != nil {
-				return out, err
-			}
-		}
-		if after, err = t.decide(writes, before, &out); err != nil || out.refused {
-			return out, err
-		}
-		if err := t.replace(e, before, after); err != nil {
+		if err := t.writeRow(writes, &out); err != nil || out.refused {
 			return out, err
 		}
 	}
 	return out, nil
+}
+
+func (t *txn) writeRow(writes []boundWrite, out *outcome) (err error) {
+	w, before := &writes[0], row{}
+	blind := !out.conditional && w.overwrites()
+	if !w.fresh && !blind {
+		if before, err = t.load(w.entity, w.key()); err != nil {
+			return err
+		}
+	}
+	after, err := t.decide(writes, before, out)
+	if err != nil || out.refused {
+		return err
+	}
+	// A new row's nulls are not written, so an unread old one must first go.
+	if e := w.entity; blind && !w.fresh && (!after.exists() || slices.ContainsFunc(after.values, isNull) || e.expiryAt >= 0) {
+		if err := t.commit(e, t.copyOf(e, row{w.key(), never}), row{}); err != nil {
+			return err
+		}
+	}
+	return t.replace(w.entity, before, after)
 }
 
 // replace commits a write to one row, which does not yet carry the values of

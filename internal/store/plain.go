@@ -24,8 +24,7 @@ func (t *txn) commitPlain(writes []boundWrite, decide decision) (err error) {
 		return t.takeTurn(writes, decide)
 	}
 	var before row
-	complete := !slices.Contains(w.names(), false)
-	if w.kind != model.Delete && (w.kind != model.Insert || !complete) {
+	if !w.overwrites() {
 		if before, err = t.load(w.entity, w.key()); err != nil {
 			return err
 		}
@@ -35,7 +34,7 @@ func (t *txn) commitPlain(writes []boundWrite, decide decision) (err error) {
 	if err != nil || !after.exists() && w.kind != model.Delete {
 		return err
 	}
-	if !complete && before.exists() && !lasts(before, after) {
+	if before.exists() && !lasts(before, after) && slices.Contains(w.names(), false) {
 		return t.takeTurn(writes, decide) // it must write back what it read
 	}
 	return t.spread(w.entity, t.stamp(writes, before, after, 0))

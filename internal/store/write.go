@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -9,6 +10,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -142,6 +144,12 @@ type boundWrite struct {
 }
 
 func (w *boundWrite) key() [][]byte { return w.given[:len(w.entity.Key)] }
+
+// overwrites reports whether the write needs nothing of the old row: that is on
+// the plain path, and the write is its DELETE or an INSERT of every column.
+func (w *boundWrite) overwrites() bool {
+	return w.entity.path == layout.Plain && (w.kind == model.Delete || w.kind == model.Insert && !slices.ContainsFunc(w.given, types.IsUnset))
+}
 
 // bind evaluates the key, and the values of INSERT.
 func (w *boundWrite) bind(t *txn) (err error) {
