@@ -245,6 +245,9 @@ func (e *expressions) compound(t *types.Type, of operands) string {
 	case types.KindVector:
 		return hint + "[" + list(times(t.Dimension, element)) + "]"
 	case types.KindSet:
+		if holds(t, types.KindVarint, types.KindDecimal) { // which spelling of equal numbers survives is not defined
+			return hint + "{" + element() + "}"
+		}
 		return hint + "{" + list(times(e.IntN(3), element)) + "}"
 	case types.KindMap:
 		return hint + "{" + element() + ": " + of(t.Elems[1]) + "}"
