@@ -69,7 +69,7 @@ func (k *keyspace) owns(table string) bool {
 func (k *keyspace) readOnly(name syntax.QualifiedName) error {
 	err := diag.Invalidf("%s is a designed table, which can be read but not written", name.Name).At(name)
 	if t := k.layout.Table(name.Name); t != nil && t.Entity != nil {
-		err.Hintf("Write to the entity %s, and every copy follows.", syntax.QuoteName(t.Entity.Name))
+		return err.Hintf("Write to the entity %s, and every copy follows.", syntax.QuoteName(t.Entity.Name))
 	}
 	return err
 }

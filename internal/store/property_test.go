@@ -115,11 +115,12 @@ func (p *trial) check(q *query, suffix string) {
 	text := q.text(func(i int) string {
 		d := q.where[i].operand()
 		spelled := each(operands[i], func(rank int) []byte { return d.spell(p.r, rank) })
-		if q.where[i].op == syntax.In {
+		switch {
+		case q.where[i].op == syntax.In:
 			values = append(values, types.ListOf(d.typ).Join(nil, spelled))
-		} else if d == ints && p.r.IntN(2) == 0 {
+		case d == ints && p.r.IntN(2) == 0:
 			return string(d.typ.AppendLiteral(nil, spelled[0]))
-		} else {
+		default:
 			values = append(values, spelled[0])
 		}
 		return "?"

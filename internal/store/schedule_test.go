@@ -226,8 +226,9 @@ func (s *simulator) play(seed uint64) {
 
 func (s *simulator) prepareParents() {
 	for id := 1; id <= 1+s.r.IntN(2); id++ {
-		s.write("regions", id, "name = ?", id)
-		s.write("teams", id, "region = 1, name = ?", id)
+		if err := errors.Join(s.write("regions", id, "name = ?", id), s.write("teams", id, "region = 1, name = ?", id)); err != nil {
+			s.failf("making parents: %v", err)
+		}
 	}
 }
 

@@ -106,10 +106,12 @@ func (s *selectStatement) prepareTerms(markers int) (err error) {
 	for _, p := range q.Where {
 		c := p.Field.Column
 		o := operand{spec: c.Entity.Table.Spec(c.Entity.Table.Column(c.Name))}
-		if p.Op == syntax.Contains {
+		switch p.Op {
+		case syntax.Contains:
 			o.spec = eval.ValueSpec(o.spec)
-		} else if p.Op == syntax.ContainsKey {
+		case syntax.ContainsKey:
 			o.spec = eval.KeySpec(o.spec)
+		default:
 		}
 		o.spec.Table = q.Root.Name // a prepared statement has one table for all its markers
 		if p.Op == syntax.In {
@@ -317,14 +319,15 @@ func (r *selectRun) bind() (possible bool, err error) {
 	return possible, nil
 }
 
-func (o *operand) eval(env *eval.Env, dst [][]byte) (values [][]byte, err error) {
+// eval returns the operand's values, in the room of the given slice.
+func (o *operand) eval(env *eval.Env, values [][]byte) (_ [][]byte, err error) {
 	var unset bool
 	if o.list != nil {
-		values, unset, err = o.list.Eval(env, dst)
+		values, unset, err = o.list.Eval(env, values)
 	} else {
 		var v []byte
 		v, err = o.term.Eval(env)
-		values = append(dst, v)
+		values = append(values, v)
 	}
 	if err != nil {
 		return nil, err

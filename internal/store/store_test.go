@@ -137,6 +137,26 @@ func TestBrokenRuleUndoesAnEmbeddedBatch(t *testing.T) {
 	db.expect("SELECT id FROM log", "1")
 }
 
+// Tombstones would warn after a thousand moves, and fail after a hundred thousand.
+func TestMovesLeaveNoTombstonesOnTheEmbeddedEngine(t *testing.T) {
+	db := startEmbedded(t)
+	l := db.design(`
+		CREATE ENTITY players (id int PRIMARY KEY, score int);
+		CREATE QUERY best WITH layout = 'copy' AS SELECT id, score FROM players ORDER BY score;`)
+	move, requests := must(db.deploy(l).prepare("UPDATE players SET score = score + 1 WHERE id = 1")), make([]backend.Request, 1500)
+	for i := range requests {
+		requests[i].Statement = move
+	}
+	db.Run(t.Context(), requests)
+	db.expect("SELECT id, score FROM players ORDER BY score", "1 1500")
+	for _, table := range []string{"players ORDER BY score", l.Plans[l.Model.Queries[0]].Reads[0].Table.Name} {
+		read := []backend.Request{{Bound: backend.Bound{Statement: must(db.prepare("SELECT id FROM " + table))}, Consistency: backend.One}}
+		if db.Run(t.Context(), read); read[0].Err != nil || len(read[0].Result.Warnings) > 0 {
+			t.Errorf("reading %s: %v, %v", table, read[0].Err, read[0].Result.Warnings)
+		}
+	}
+}
+
 func TestPagingStateIsChecked(t *testing.T) {
 	db := startEmbedded(t)
 	db.deploy(db.design(`

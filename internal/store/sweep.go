@@ -31,7 +31,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 // sweep saw it just the same, which needs no trust in its writer's clock.
 func (s *Store) sweepUntil(ctx context.Context) {
 	var seen map[string]int64
-	for pause := s.options.SweepInterval; ctx.Err() == nil; sleep(ctx, pause) {
+	for ctx.Err() == nil {
 		start, seeing := time.Now(), map[string]int64{}
 		var scanning time.Duration
 		for _, k := range s.keyspaces {
@@ -43,8 +43,9 @@ func (s *Store) sweepUntil(ctx context.Context) {
 				slog.Warn("unfinished writes could not be swept, and will be tried again", "keyspace", k.name, "error", err)
 			}
 		}
+		seen = seeing
 		// A busy journal is full of tombstones, and should not be read back to back.
-		seen, pause = seeing, max(s.options.SweepInterval, 2*scanning)
+		sleep(ctx, max(s.options.SweepInterval, 2*scanning))
 	}
 }
 
