@@ -49,6 +49,7 @@ type gen struct {
 
 	domains   map[string][][]byte // by type
 	userTypes int
+	sweeps    int
 	noise     int // scales the chance of each deliberate mistake; 100 is usual
 }
 
@@ -107,6 +108,9 @@ func (g *gen) begin() {
 	}
 	if g.chance(2) {
 		g.next.After = pick(g, harness.Flush, harness.Flush, harness.Flush, harness.Sweep, harness.Sweep, harness.Restart)
+	}
+	if g.next.After == harness.Sweep {
+		g.sweeps++
 	}
 }
 

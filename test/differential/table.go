@@ -102,6 +102,11 @@ func (t *table) ordering(i int, reversed bool) string {
 	return t.clustering[i].name + " ASC"
 }
 
+// timestamp returns one that is some steps from the clock. Writes on either
+// side of a sweep never tie: like Cassandra's compaction, which may come at any
+// time, it turns an expired cell into a tombstone, and that wins ties.
+func (t *table) timestamp(steps int) int { return (t.clock+steps)*1000 + t.sweeps%1000 }
+
 func (t *table) key() []column     { return slices.Concat(t.partition, t.clustering) }
 func (t *table) columns() []column { return slices.Concat(t.partition, t.clustering, t.others) }
 
@@ -125,9 +130,9 @@ func (t *table) alter() {
 		t.emit("TRUNCATE t")
 	case t.expiringRows && t.chance(50):
 		t.emit("ALTER TABLE t WITH default_time_to_live = %d", pick(t.gen, 0, 0, 20))
-	case t.chance(50) && len(t.others) > 2 && !slices.Contains(t.indexed, last):
+	case t.chance(50) && len(t.others) > 2 && !slices.Contains(t.indexed, last) && last.typ.Kind != types.KindUser:
 		t.emit("ALTER TABLE t DROP %s", last)
-		if last.typ.Kind != types.KindUser && !t.explicit && t.chance(50) {
+		if !t.explicit && t.chance(50) {
 			t.emit("ALTER TABLE t ADD %s", definition(last))
 		} else {
 			t.others = t.others[:len(t.others)-1]

@@ -24,7 +24,7 @@ func (t *table) write(conditional int) {
 	t.begin()
 	if t.explicit {
 		t.clock += pick(t.gen, 0, 0, 0, 1)
-		t.next.Timestamp = t.clock
+		t.next.Timestamp = t.timestamp(0)
 	}
 	if t.chance(6) && !t.stillClock {
 		t.next.Wait = 1 + t.IntN(5)
@@ -63,7 +63,7 @@ func (w writer) using(expires bool) string {
 	}
 	switch {
 	case w.explicit && w.chance(30):
-		parts = append(parts, "TIMESTAMP "+w.number(types.Bigint, w.clock+pick(w.gen, -30, -5, -2, -1, -1, 0, 1, 3)))
+		parts = append(parts, "TIMESTAMP "+w.number(types.Bigint, w.timestamp(pick(w.gen, -30, -5, -2, -1, -1, 0, 1, 3))))
 	case (w.conditional || w.others[0].typ == types.Counter) && w.mistake(30):
 		parts = append(parts, "TIMESTAMP 50")
 	}

@@ -39,7 +39,7 @@ func (s *sorter) begin(o *output, empty bool) error {
 	s.active = plan.Nearest != nil || len(plan.Order) > 0 && plan.Where.ListsPartitions()
 	switch {
 	case plan.Nearest != nil:
-		return s.beginNearest(o)
+		return s.beginNearest(o, empty)
 	case s.active && o.pageSize > 0 && (!empty || o.aggregating):
 		return diag.Invalidf("Cannot page queries with both ORDER BY and a IN restriction on the partition key").
 			Hintf("Turn paging off for this query, or sort in the client.")
@@ -49,7 +49,7 @@ func (s *sorter) begin(o *output, empty bool) error {
 	return nil
 }
 
-func (s *sorter) beginNearest(o *output) (err error) {
+func (s *sorter) beginNearest(o *output, empty bool) (err error) {
 	if s.vector, err = s.plan.Nearest.Vector.Eval(o.env); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *sorter) beginNearest(o *output) (err error) {
 		return diag.Invalidf("Top-K queries must have a limit specified").Hintf("Add a LIMIT of at most %d.", maxNearest)
 	case o.perPartition != query.NoLimit:
 		return diag.Invalidf("Top-K queries do not support per-partition limits")
-	case s.limit > maxNearest:
+	case s.limit > maxNearest && !empty:
 		return diag.Invalidf("Use of ANN OF in an ORDER BY clause requires a LIMIT that is not greater than %d. LIMIT was %d", maxNearest, s.limit)
 	case types.IsUnset(s.vector):
 		return diag.Invalidf("Unsupported unset value for column %s", s.plan.Nearest.Column.Name)

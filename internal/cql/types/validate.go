@@ -1,6 +1,8 @@
 package types
 
 import (
+	"bytes"
+	"net/netip"
 	"slices"
 	"unicode/utf8"
 
@@ -111,7 +113,7 @@ func (t *Type) isCanonical(v []byte) bool {
 		return true
 	}
 	if !t.IsCollection() {
-		return t.Kind != KindBoolean || v[0] <= 1
+		return bytes.Equal(t.usualForm(v), v)
 	}
 	var previous []byte
 	c := t.cursor(v)
@@ -132,10 +134,28 @@ func (t *Type) isCanonical(v []byte) bool {
 	}
 }
 
+// usualForm returns a collection's element as Java writes it back, which is v
+// itself unless a client has spelled it in an unusual way.
+func (t *Type) usualForm(v []byte) []byte {
+	switch {
+	case t.Kind == KindBoolean && v[0] > 1:
+		return Bool(true)
+	case t.Kind == KindVarint:
+		return trimVarint(v)
+	case t.Kind == KindDecimal && len(trimVarint(v[4:])) < len(v[4:]):
+		return slices.Concat(v[:4], trimVarint(v[4:]))
+	case t.Kind == KindInet:
+		if address, _ := netip.AddrFromSlice(v); address.Is4In6() {
+			return v[12:]
+		}
+	}
+	return v
+}
+
 // rebuild returns the canonical form of a valid value that lacks it.
 func (t *Type) rebuild(v []byte) []byte {
-	if t.Kind == KindBoolean {
-		return Bool(true)
+	if !t.IsCollection() {
+		return t.usualForm(v)
 	}
 	parts, _ := t.Split(nil, v)
 	for i, part := range parts {
