@@ -58,6 +58,9 @@ var excuses = []excuse{
 	{"Cassandra's index contradicts its own data", func(o outcome) bool {
 		return o.unindexed != nil && sameRows(o.unindexed, o.got) && !sameRows(o.unindexed, o.want)
 	}},
+	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
+		return o.unindexed != nil && o.unindexed.Err != nil && o.unindexed.Err.Code == diag.ReadFailure
+	}},
 	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
 		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
 	}},

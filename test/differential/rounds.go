@@ -58,16 +58,17 @@ func storageAttachedRound(g *gen, size int) {
 	})
 }
 
-// indexedRound adds some indexes to an empty table, and one to a full one.
+// indexedRound adds some indexes to an empty table, and one to a full one. It
+// is short, because each row that an index loses costs a rebuild to confirm.
 func indexedRound(g *gen, size int, stillClock bool, using func() string) {
 	t := g.createTable(shape{g.IntN(3), 3 + g.IntN(2), g.cellType})
 	t.explicit, t.stillClock = g.chance(50), stillClock
 	for range 1 + g.IntN(3) {
 		t.createIndex(using())
 	}
-	t.mix(size/2, 45, 0)
+	t.mix(size/4, 45, 0)
 	t.createIndex(using())
-	t.mix(size, 35, 0)
+	t.mix(size/2, 35, 0)
 }
 
 // counterRound deletes only at its end, because Cassandra does not define what

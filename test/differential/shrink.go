@@ -100,5 +100,12 @@ func transcript(outcomes []outcome) string {
 	if last.want.Err != nil {
 		text += "# " + last.want.Message() + "\n"
 	}
-	return text + "# Partita answers:\n# " + strings.Join(last.got.Lines(last.step), "\n# ") + " " + last.got.Message() + "\n"
+	comment := func(title string, a *harness.Answer) {
+		if a != nil {
+			text += "# " + title + ":\n# " + strings.Join(a.Lines(last.step), "\n# ") + " " + a.Message() + "\n"
+		}
+	}
+	comment("Partita answers", last.got)
+	comment("The judge answers, without its indexes", last.unindexed)
+	return text
 }

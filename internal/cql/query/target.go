@@ -297,10 +297,13 @@ func (t *Target) padTo(n int) {
 }
 
 func (t *Target) appendOperand(env *eval.Env, r *restriction, o *operand) error {
-	for _, term := range o.parts {
+	for i, term := range o.parts {
 		v, err := term.Eval(env)
 		if err != nil {
 			return err
+		}
+		if r.tuple != nil && types.IsUnset(v) {
+			return diag.Invalidf("Invalid unset value for tuple field number %d", i).At(r)
 		}
 		t.values = append(t.values, v)
 	}
