@@ -71,8 +71,9 @@ type Select struct {
 	// prefixes come before it, and the root is left out.
 	Joins   []Path
 	Where   []Predicate
-	GroupBy []Field // SELECT DISTINCT groups by its columns
-	OrderBy []Order // no field twice, and none that Where fixes with =
+	GroupBy []Field  // SELECT DISTINCT groups by its columns
+	OrderBy []Order  // no field twice, and none that Where fixes with =
+	Ranking *Ranking // in place of OrderBy, if that has an aggregate
 	Limit   syntax.Expr
 	// Aggregates is set when rows are folded: into groups or, without GroupBy,
 	// into one row.
@@ -103,6 +104,12 @@ type Predicate struct {
 type Order struct {
 	Field      Field
 	Descending bool
+}
+
+// Ranking is an order of groups that is known only once they are folded.
+type Ranking struct {
+	Flat       *syntax.Select // the terms of ORDER BY, as selectors on View
+	Descending []bool
 }
 
 // WriteKind is a kind of write.

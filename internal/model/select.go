@@ -53,7 +53,7 @@ func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed) *Select {
 	}
 	c := &selectCompiler{
 		from: f, model: m, sel: sel, viewNames: map[Field]string{},
-		scope: eval.NewScope(m.Catalog, m.Keyspace, len(parsed.Markers)),
+		scope: eval.NewScope(m.Catalog, m.Keyspace, len(parsed.Markers)).AsSQL(),
 		out:   &Select{Parsed: parsed, Root: f.root(), Joins: f.paths(), AllowFiltering: sel.AllowFiltering},
 	}
 	c.selectors()
@@ -67,7 +67,7 @@ func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed) *Select {
 	if len(p.errs) == before {
 		c.checkLoose()
 	}
-	if selectorsResolved {
+	if selectorsResolved && (c.out.Ranking == nil || len(p.errs) == before) {
 		c.buildView()
 	}
 	if len(p.errs) > before {
@@ -174,7 +174,31 @@ func (c *selectCompiler) groupBy() {
 	c.out.Aggregates = c.out.Aggregates || len(c.out.GroupBy) > 0
 }
 
+// ranks reports whether ORDER BY sorts groups by something computed from them.
+func (c *selectCompiler) ranks() bool {
+	return c.out.Aggregates && !c.sel.Distinct &&
+		!slices.ContainsFunc(c.sel.OrderBy, func(o syntax.Ordering) bool { return o.Nearest != nil }) &&
+		slices.ContainsFunc(c.sel.OrderBy, func(o syntax.Ordering) bool { return !c.isColumn(c.unalias(o.X)) })
+}
+
+// ranking compiles all of ORDER BY as selectors, because no key can give it.
+func (c *selectCompiler) ranking() {
+	r := &Ranking{Flat: &syntax.Select{Span: c.sel.Span}}
+	for _, o := range c.sel.OrderBy {
+		r.Flat.Selectors = append(r.Flat.Selectors, syntax.Selector{X: c.flatten(c.unalias(o.X), false)})
+		r.Descending = append(r.Descending, o.Descending)
+	}
+	if len(c.out.GroupBy) > 0 { // or else there is only one row
+		c.out.Ranking = r
+		c.out.Outputs = slices.Clone(c.out.Fields)
+	}
+}
+
 func (c *selectCompiler) orderBy() {
+	if c.ranks() {
+		c.ranking()
+		return
+	}
 	for _, o := range c.sel.OrderBy {
 		if o.Nearest != nil {
 			c.refuse(o, "an entity cannot be searched with ANN OF").advise("Keep the vectors in a plain table with an index.")

@@ -179,5 +179,19 @@ func (c *selectCompiler) buildView() {
 	}
 	c.out.View = view
 	_, err := c.scope.Selection(view, c.out.Flat)
-	c.accept(err, c.sel)
+	if c.accept(err, c.sel) && c.out.Ranking != nil {
+		c.checkRanking()
+	}
+}
+
+func (c *selectCompiler) checkRanking() {
+	rank, err := c.scope.Selection(c.out.View, c.out.Ranking.Flat)
+	if !c.accept(err, c.sel) {
+		return
+	}
+	for i, term := range rank.Columns {
+		if term.Type.ContainsDuration() {
+			c.refuse(c.sel.OrderBy[i], "groups cannot be sorted by a duration, which has no order").advise("Store a number of seconds instead.")
+		}
+	}
 }

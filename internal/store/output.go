@@ -26,6 +26,7 @@ type output struct {
 	group    cursor
 	arena    arena
 	sorter   sorter
+	ranker   ranker
 }
 
 // begin readies the output, and returns where the readers resume.
@@ -43,8 +44,9 @@ func (o *output) begin(r *selectRun, limit int) (resume cursor, err error) {
 		}
 		o.remaining, place = min(limit, int(remaining)), state[n:]
 	}
-	if r.plan.Sort {
+	if r.sorts() {
 		o.sorter.begin(o, place)
+		o.ranker.begin(&o.sorter)
 	} else if place != nil {
 		return o.decodeCursor(place)
 	}
@@ -96,6 +98,8 @@ func (o *output) add(row [][]byte) error {
 		o.stamp(row)
 	}
 	switch {
+	case r.rank != nil:
+		return o.ranker.add(&o.row)
 	case r.plan.Sort:
 		return o.sorter.add(&o.row)
 	case r.plan.Query.Aggregates:
@@ -177,7 +181,10 @@ func (o *output) emit(result [][]byte, appendPlace func([]byte) []byte) error {
 func (o *output) end() error {
 	q := o.run.plan.Query
 	switch {
-	case o.run.plan.Sort:
+	case o.run.sorts():
+		if err := o.ranker.closeGroups(); err != nil {
+			return err
+		}
 		return o.sorter.flush()
 	case o.grouping || q.Aggregates && len(q.GroupBy) == 0:
 		o.remaining = 1 // nothing follows

@@ -42,7 +42,9 @@ type selectStatement struct {
 	// on its first groupDepth parts.
 	position   []sortKey
 	groupDepth int
-	sortBy     []sortKey // of a plan that sorts
+	sortBy     []sortKey // of a plan that sorts, or a query that ranks
+	rank       *eval.Selection
+	rankBy     []sortKey // whose slots are rank's results
 
 	runs sync.Pool
 }
@@ -99,9 +101,17 @@ func prepareSelect(ctx context.Context, k *keyspace, parsed *syntax.Parsed) (bac
 
 func (s *selectStatement) prepareTerms(markers int) (err error) {
 	q := s.plan.Query
-	scope := eval.NewScope(s.home.layout.Model.Catalog, s.home.name, markers)
+	scope := eval.NewScope(s.home.layout.Model.Catalog, s.home.name, markers).AsSQL()
 	if s.selection, err = scope.Selection(q.View, q.Flat); err != nil {
 		return err
+	}
+	if q.Ranking != nil {
+		if s.rank, err = scope.Selection(q.View, q.Ranking.Flat); err != nil {
+			return err
+		}
+		for i, term := range s.rank.Columns {
+			s.rankBy = append(s.rankBy, sortKey{i, term.Type, q.Ranking.Descending[i]})
+		}
 	}
 	for _, p := range q.Where {
 		c := p.Field.Column
@@ -181,7 +191,7 @@ func (s *selectStatement) neededFields() []model.Field {
 	for _, f := range p.Fetches {
 		fields = append(fields, layout.Identity(q.Root, f.At)...)
 	}
-	if p.Sort {
+	if s.sorts() {
 		for _, o := range sortOrder(q) {
 			fields = append(fields, o.Field)
 		}
@@ -205,9 +215,12 @@ func (s *selectStatement) prepareFilters() {
 	}
 }
 
+// sorts reports whether results are put in order in memory.
+func (s *selectStatement) sorts() bool { return s.plan.Sort || s.rank != nil }
+
 func (s *selectStatement) prepareOrder() {
 	q := s.plan.Query
-	if s.plan.Sort {
+	if s.sorts() {
 		for _, o := range sortOrder(q) {
 			s.sortBy = append(s.sortBy, sortKey{s.slots[o.Field], o.Field.Column.Type, o.Descending})
 		}

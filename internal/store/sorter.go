@@ -35,14 +35,7 @@ func (s *sorter) begin(o *output, after []byte) {
 
 func (s *sorter) add(row *eval.Row) error {
 	r := s.output.run
-	s.key = s.key[:0]
-	for _, part := range r.sortBy {
-		start := len(s.key)
-		if s.key = part.typ.AppendKey(s.key, row.Values[part.slot]); part.descending {
-			rowkey.Invert(s.key[start:])
-		}
-	}
-	if bytes.Compare(s.key, s.after) <= 0 || s.below != nil && bytes.Compare(s.key, s.below) >= 0 {
+	if s.key = appendSortKey(s.key[:0], r.sortBy, row.Values); !s.wantsKey() {
 		return nil
 	}
 	result, known := s.results[string(s.key)]
@@ -56,6 +49,22 @@ func (s *sorter) add(row *eval.Row) error {
 		s.keep(result)
 	}
 	return result.group.Add(&r.env, row)
+}
+
+// appendSortKey appends bytes that sort as the row does under an order.
+func appendSortKey(key []byte, order []sortKey, row [][]byte) []byte {
+	for _, part := range order {
+		start := len(key)
+		if key = part.typ.AppendKey(key, row[part.slot]); part.descending {
+			rowkey.Invert(key[start:])
+		}
+	}
+	return key
+}
+
+// wantsKey reports whether a result with the current key may be in the page.
+func (s *sorter) wantsKey() bool {
+	return bytes.Compare(s.key, s.after) > 0 && (s.below == nil || bytes.Compare(s.key, s.below) < 0)
 }
 
 func (s *sorter) keep(result sorted) {

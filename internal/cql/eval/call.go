@@ -65,7 +65,7 @@ func (c *checker) request(x syntax.Expr, receiver *types.Type, spelt bool) *func
 	if c.selecting && countsRows(x) {
 		name.Name, args = function.CountRows, nil
 	}
-	r := &function.Request{Name: name, Receiver: receiver, Table: c.table}
+	r := &function.Request{Name: name, Receiver: receiver, Table: c.table, SQL: c.scope.sql}
 	for _, arg := range args {
 		r.Args = append(r.Args, &argument{checker: c, x: arg, spelt: spelt, fits: map[*types.Type]function.Fit{}})
 	}

@@ -34,6 +34,7 @@ type Scope struct {
 	catalog  *schema.Catalog
 	keyspace string
 	params   []schema.ColumnSpec
+	sql      bool
 }
 
 // NewScope returns the scope of a statement with so many markers. User types
@@ -41,6 +42,12 @@ type Scope struct {
 // given one.
 func NewScope(c *schema.Catalog, keyspace string, markers int) *Scope {
 	return &Scope{catalog: c, keyspace: keyspace, params: make([]schema.ColumnSpec, markers)}
+}
+
+// AsSQL has sum and avg mean what they do in SQL, and returns s.
+func (s *Scope) AsSQL() *Scope {
+	s.sql = true
+	return s
 }
 
 // Params describes the markers that have been compiled, by their index.

@@ -122,7 +122,13 @@ func (p *parser) joinCondition() Relation {
 }
 
 func (p *parser) ordering() Ordering {
-	o := Ordering{X: p.restrictedColumn(inSelect)}
+	var o Ordering
+	if p.tok.isName() && p.peekIs("(") {
+		o.X = p.selector()
+		p.notCQL(o.X, "CQL cannot sort by a function", "Name a clustering column. Only the groups of an entity can be sorted by an aggregate.")
+	} else {
+		o.X = p.restrictedColumn(inSelect)
+	}
 	if p.acceptPhrase("ann", "of") {
 		o.Nearest = p.term()
 	}

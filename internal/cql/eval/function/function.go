@@ -136,17 +136,19 @@ func strict(name string, returns *types.Type, call Scalar, params ...*types.Type
 // library holds the functions by name.
 type library struct {
 	overloads map[string][]*Function
+	sql       map[string][]*Function // those that replace overloads on entities
 	generics  map[string]generic
 }
 
 var builtins = sync.OnceValue(func() *library {
-	l := &library{overloads: map[string][]*Function{}, generics: map[string]generic{}}
+	l := &library{overloads: map[string][]*Function{}, sql: map[string][]*Function{}, generics: map[string]generic{}}
 	l.addOperators()
 	l.addMaths()
 	l.addCasts()
 	l.addBlobConversions()
 	l.addTime()
 	l.addAggregates()
+	l.addSQLAggregates()
 	l.addCollections()
 	l.addJSON()
 	l.addMasks()

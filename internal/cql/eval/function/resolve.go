@@ -25,6 +25,7 @@ type Request struct {
 	Args     []Argument
 	Receiver *types.Type   // nil among selectors
 	Table    *schema.Table // whose key token() hashes; may be nil
+	SQL      bool          // sum and avg are to be SQL's
 }
 
 // Spell returns a function's name as it was written, but unquoted.
@@ -41,6 +42,9 @@ func Resolve(r *Request) (*Function, error) {
 		return nil, nil
 	}
 	candidates := builtins().overloads[r.Name.Name]
+	if r.SQL && builtins().sql[r.Name.Name] != nil {
+		candidates = builtins().sql[r.Name.Name]
+	}
 	if g, ok := builtins().generics[r.Name.Name]; ok {
 		f, err := g.instantiate(r)
 		if err != nil {

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"github.com/partita-db/partita/internal/cql/eval"
+)
+
+// ranker folds the groups of a query that sorts them by an aggregate, and hands
+// each to the sorter when it is complete. If the reads keep groups together only
+// one is open at a time. Otherwise all are, since any might yet come first.
+type ranker struct {
+	sorter *sorter
+	open   map[string]rankedGroup // by the key of its GROUP BY values
+	key    []byte
+}
+
+// rankedGroup is a group's selectors, and the terms that it is sorted by.
+type rankedGroup struct{ result, rank *eval.Projector }
+
+func (k *ranker) begin(s *sorter) { k.sorter, k.open = s, map[string]rankedGroup{} }
+
+func (k *ranker) add(row *eval.Row) error {
+	r := k.sorter.output.run
+	k.key = appendSortKey(k.key[:0], r.sortBy, row.Values)
+	group, known := k.open[string(k.key)]
+	if !known {
+		if !r.plan.Sort {
+			if err := k.closeGroups(); err != nil {
+				return err
+			}
+		}
+		group = rankedGroup{r.selection.NewProjector(), r.rank.NewProjector()}
+		k.open[string(k.key)] = group
+	}
+	if err := group.rank.Add(&r.env, row); err != nil {
+		return err
+	}
+	return group.result.Add(&r.env, row)
+}
+
+func (k *ranker) closeGroups() error {
+	s, r := k.sorter, k.sorter.output.run
+	defer clear(k.open)
+	for key, group := range k.open {
+		rank, err := group.rank.Finish(&r.env)
+		if err != nil {
+			return err
+		}
+		if s.key = append(appendSortKey(s.key[:0], r.rankBy, rank), key...); s.wantsKey() {
+			s.keep(sorted{group: group.result})
+		}
+	}
+	return nil
+}
