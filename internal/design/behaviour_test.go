@@ -60,6 +60,25 @@ func TestDecisions(t *testing.T) {
 		{"a busy count gets a narrow table", `CREATE ENTITY docs (id uuid PRIMARY KEY, owner int DISTINCT 1000, body text BYTES 5000) WITH rows = 500000;
 			CREATE QUERY bodies AS SELECT body FROM docs WHERE owner = ?;
 			CREATE QUERY total AS SELECT count(*) FROM docs WHERE owner = ?;`, "total: docs_for_total;"},
+		{"a query with a key is not sent to one list", `CREATE ENTITY cars (id uuid PRIMARY KEY, brand text, size int);
+			CREATE QUERY each AS SELECT brand, avg(size) FROM cars GROUP BY brand;
+			CREATE QUERY one AS SELECT avg(size) FROM cars WHERE brand = ?;`, "one: cars_by_brand;"},
+		{"a row a day needs no buckets", `CREATE ENTITY weather (station text DISTINCT 10000, day date, low float, high float, PRIMARY KEY (station, day))
+			WITH rows = 100000000 AND rows_per_day = 10000;
+			CREATE QUERY q AS SELECT * FROM weather WHERE station = ? AND day >= ?;`, "((station), day)"},
+		{"hours too many to list give way to hash buckets", `CREATE ENTITY events (id uuid PRIMARY KEY, kind text DISTINCT 2 LARGEST 600000000, at timestamp)
+			WITH rows = 1000000000 AND rows_per_day = 200000;
+			CREATE QUERY q AS SELECT id FROM events WHERE kind = ? ORDER BY at LIMIT 10;`, "((kind, at_day, bucket/2), at, id)"},
+		{"one busy list gets a warning", `CREATE ENTITY flags (name text PRIMARY KEY) WITH rows = 5;
+			CREATE QUERY q WITH per_second = 5000 AS SELECT * FROM flags;`, "warning: q reads the same partition 5,000 times a second"},
+		{"a ranking reads past its limit", `CREATE ENTITY cars (id uuid PRIMARY KEY, brand text) WITH rows = 500000;
+			CREATE QUERY q AS SELECT brand FROM cars GROUP BY brand ORDER BY count(*) DESC LIMIT 3;`, "warning: q reads all 500,000 rows"},
+		{"a query's name can finish a table's", `CREATE ENTITY cars (id uuid PRIMARY KEY, a int, b int, c int, d int);
+			CREATE QUERY by_spec AS SELECT id FROM cars WHERE a = ? AND b = ? AND c = ? AND d = ?;`, "by_spec: cars_by_spec;"},
+		{"two references to one parent are told apart", `CREATE ENTITY ports (id int PRIMARY KEY, country text);
+			CREATE ENTITY trips (id int PRIMARY KEY, origin int REFERENCES ports, goal int REFERENCES ports);
+			CREATE QUERY q AS SELECT t.id FROM trips t JOIN ports a ON t.origin = a.id JOIN ports b ON t.goal = b.id
+			WHERE a.country = ? AND b.country = ?;`, "q: trips_by_origin_country_and_goal_country;"},
 		{"an entity with no query has a source", `CREATE ENTITY "Odd" (a int, b int, PRIMARY KEY (a, b));`, "source Odd_by_a_and_b ((a, b))"},
 		{"extreme figures stay finite", `CREATE ENTITY e (id int PRIMARY KEY, a int DISTINCT 1 LARGEST 1000000000000000000, b text BYTES 0)
 			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/1024"},
@@ -104,5 +123,19 @@ func TestAssumptionsAreThoseThatMatter(t *testing.T) {
 	}
 	if want := []string{"e rows_per_day 0", "e.a LARGEST 2,646", "e.c BYTES 20", "q per_second 100", "q span 1d"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestParentsAreNotAssumedToHaveOneChild(t *testing.T) {
+	for text, want := range map[string]float64{
+		`CREATE ENTITY e (id int PRIMARY KEY, parent int REFERENCES e) WITH rows = 50000;`: 100,
+		`CREATE ENTITY p (id int PRIMARY KEY) WITH rows = 90000;
+		CREATE ENTITY e (id int PRIMARY KEY, parent int REFERENCES p) WITH rows = 50000;`: 10,
+	} {
+		result := designText(t, text+"CREATE QUERY q AS SELECT id FROM e WHERE parent = ?;")
+		i := slices.IndexFunc(result.Tables, func(table *Table) bool { return table.Name == "e_by_parent" })
+		if got := result.Tables[i].Largest.Rows; got != want {
+			t.Errorf("the largest partition has %g rows, want %g, in\n%s", got, want, text)
+		}
 	}
 }

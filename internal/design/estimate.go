@@ -39,7 +39,7 @@ func distinct(c *model.Column) float64 {
 	switch r, _ := c.Reference(); {
 	case c.IsUnique():
 		return totalRows(c.Entity)
-	case r != nil && len(r.Columns) == 1 && c.Distinct.Assumed:
+	case r != nil && len(r.Columns) == 1 && c.Distinct.Assumed && r.Parent != c.Entity:
 		return min(totalRows(c.Entity), totalRows(r.Parent))
 	case r != nil:
 		return min(totalRows(c.Entity), n*growth(r.Parent))

@@ -43,7 +43,11 @@ func (s *shape) names() []string {
 	}
 	for _, u := range s.uses {
 		name := u.option.query.Name
-		if !strings.Contains(name, layout.Singular(entity)) {
+		switch {
+		case strings.Contains(name, layout.Singular(entity)):
+		case strings.HasPrefix(name, "by_"):
+			name = entity + "_" + name
+		default:
 			name = entity + "_for_" + name
 		}
 		readers = append(readers, name)
@@ -114,7 +118,7 @@ func (s *shape) word(c layout.Column) string {
 	}
 	name = strings.TrimSuffix(name, "_id")
 	vague := strings.HasSuffix(name, "name") || name == "title" || name == "code" || s.entity.Column(column.Name) != nil
-	if refs := c.Field.Path.References(); len(refs) > 0 && vague {
+	if refs := c.Field.Path.References(); len(refs) > 0 && (vague || hasTwin(refs[len(refs)-1])) {
 		if owner := role(refs[len(refs)-1]); !strings.HasPrefix(name, owner) {
 			return owner + "_" + name
 		}
@@ -124,8 +128,13 @@ func (s *shape) word(c layout.Column) string {
 
 // role returns what a child calls its parent.
 func role(r *model.Reference) string {
-	if name, ok := strings.CutSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name); ok && len(r.Columns) == 1 {
+	if name, ok := strings.CutSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name); len(r.Columns) == 1 && (ok || hasTwin(r)) {
 		return name
 	}
 	return layout.Singular(r.Parent.Name)
+}
+
+// hasTwin reports whether the child has another reference to the same parent.
+func hasTwin(r *model.Reference) bool {
+	return slices.ContainsFunc(r.Child.References, func(other *model.Reference) bool { return other != r && other.Parent == r.Parent })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
@@ -147,6 +148,9 @@ func (f *finisher) warnOversize(t *Table) {
 		e.advise("One row is too large. Keep its large values elsewhere, or cut them into rows of another entity.")
 	case t.Role != layout.Support && f.shapeOf(t.Table).isPinned():
 		e.advise("Its buckets are pinned. Remove the pin, and Partita chooses enough.")
+	case len(t.Clustering) > 0 && t.Clustering[0].Kind == layout.Value && t.Clustering[0].Field.Column.Type.Kind == types.KindBigint:
+		e.advise("Hash buckets cannot cut it far enough. If %s grows with time, sort by a timestamp or timeuuid instead, "+
+			"which allows time buckets. Otherwise restrict the query by one more column, or let rows expire.", t.Clustering[0].Name)
 	default:
 		e.advise("Buckets cannot cut it far enough. Restrict the query by one more column, or let rows expire.")
 	}
@@ -159,9 +163,13 @@ func (f *finisher) warnRead(q *query) {
 		f.warnf(q, "%s is not answered as its layout pin asks", q.Name).
 			advise("A key alone answers it, so there is nothing to look up. Remove the pin.")
 	}
-	if q.Select.Limit == nil && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows && q.root.rows*q.PerSecond.Value > busyScan {
+	if q.wanted == 1 && len(q.Select.Where) == 0 && q.root.rows > Limits.Rows && q.root.rows*q.PerSecond.Value > busyScan {
 		f.warnf(q, "%s reads all %s rows of %s", q.Name, prose.Number(q.root.rows), q.root.Name).
 			advise("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
+	}
+	if t := plan.Reads[0].Table; len(naturalKey(t)) == 0 && len(q.Select.Where) == 0 && q.PerSecond.Value > hotRequests {
+		f.warnf(q, "%s reads the same partition %s times a second", q.Name, prose.Number(q.PerSecond.Value)).
+			advise("Every call asks the same few nodes for the same rows. Cache the answer in the application.")
 	}
 	if e.worstRows <= smallRows {
 		return

@@ -28,6 +28,9 @@ func (q *query) objection(o *option, e effort) string {
 	if why := q.objectToRows(o, e); why != "" {
 		return why
 	}
+	if len(last.key.Partition) == 0 && len(best.key.Partition) > 0 && last.spread.total > smallRows {
+		return "Every call would go to the same few nodes, whichever rows it wants."
+	}
 	if n := q.hashBuckets(last); n > q.hashBuckets(best) && e.demands[len(e.demands)-1].everyHash {
 		return fmt.Sprintf("Each call would have to wait for %d hash buckets.", n)
 	}

@@ -47,8 +47,10 @@ func newSelection(q *model.Query) *selection {
 	}
 	s.returned = s.results(key)
 	if q.Select.Limit != nil {
-		s.wanted = min(1, s.limit()/s.returned)
-		s.returned *= s.wanted
+		if q.Select.Ranking == nil { // or else any group might be the first
+			s.wanted = min(1, s.limit()/s.returned)
+		}
+		s.returned = min(s.returned, s.limit())
 	}
 	return s
 }

@@ -150,7 +150,17 @@ func (u *use) describe() string {
 	if len(s.key.Partition) == 0 {
 		return fmt.Sprintf("%s %s as one list", kind, s.entity.Name)
 	}
-	return fmt.Sprintf("%s %s partitioned by (%s)", kind, s.entity.Name, strings.Join(columnNames(s.key.Partition), ", "))
+	text := fmt.Sprintf("%s %s partitioned by (%s)", kind, s.entity.Name, strings.Join(columnNames(s.key.Partition), ", "))
+	if len(s.key.Clustering) > 0 && slices.ContainsFunc(s.entity.candidates, s.differsInOrder) {
+		text += " and sorted by (" + strings.Join(columnNames(s.key.Clustering), ", ") + ")"
+	}
+	return text
+}
+
+// differsInOrder reports whether other is in the design, and only its clustering
+// columns tell it from s.
+func (s *shape) differsInOrder(other *shape) bool {
+	return other.name != "" && sameSet(s.key.Partition, other.key.Partition) && !sameKey(s, other)
 }
 
 func columnNames(columns []layout.Column) []string {

@@ -160,7 +160,7 @@ func (s spread) fit(w width, heat float64) buckets {
 	b := buckets{hash: 1}
 	if s.days > 0 {
 		for _, p := range model.Periods {
-			if s.cut(b).worst <= capacity {
+			if s.cut(b).worst <= capacity || p == model.Hour && s.tooManyHours(capacity) {
 				break
 			}
 			b.period = p
@@ -173,6 +173,12 @@ func (s spread) fit(w width, heat float64) buckets {
 	}
 	b.hash = max(b.hash, int(math.Ceil(min(heat, s.rows.worst, model.MaxHashBuckets))))
 	return b
+}
+
+// tooManyHours reports whether the directory of hourly buckets would itself pass
+// the limits, where hash buckets within each day would keep them.
+func (s spread) tooManyHours(capacity float64) bool {
+	return min(s.days*24, s.rows.worst) > Limits.Rows && s.cut(buckets{model.Day, model.MaxHashBuckets}).worst <= capacity
 }
 
 // bucketed returns a copy of a table with the given buckets.

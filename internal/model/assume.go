@@ -265,13 +265,15 @@ func (c *Column) assumeDistinct() {
 		return
 	}
 	rows := c.Entity.Basis()
-	_, key := c.Reference()
+	r, key := c.Reference()
 	words := strings.Split(c.Name, "_")
 	var n float64
 	switch kind := c.Type.Kind; {
 	case c.IsUnique():
 		c.Distinct = Figure{Value: rows}
 		return
+	case r != nil && r.Parent == c.Entity && len(r.Columns) == 1:
+		n = rows / assumedChildren
 	case key != nil && key.Distinct.Value > 0:
 		n = key.Distinct.Value
 	case kind == types.KindBoolean:
@@ -344,7 +346,25 @@ func (c *Column) assumeLargest() {
 	if c.IsKey() && c.Entity.isSeries() || c.IsTime() {
 		skew = min(skew, 2) // a clock paces these rows
 	}
-	c.Largest.Value = math.Ceil(max(1, min(values/distinct*skew, values-distinct+1, rows)))
+	mean := values / distinct
+	largest := min(mean*skew, rows)
+	if r, _ := c.Reference(); r == nil || !c.Distinct.Assumed { // or else some parents may have no rows
+		largest = min(largest, values-distinct+1)
+	}
+	if day := c.dayBeside(); day != nil {
+		largest = min(largest, max(mean, day.Distinct.Value, c.Entity.Days()))
+	}
+	c.Largest.Value = math.Ceil(max(1, largest))
+}
+
+// dayBeside returns the date that makes the key together with the column, which
+// therefore has at most a row a day for each value. It returns nil if there is none.
+func (c *Column) dayBeside() *Column {
+	key := c.Entity.Key
+	if i := slices.Index(key, c); i >= 0 && len(key) == 2 && key[1-i].Type.Kind == types.KindDate {
+		return key[1-i]
+	}
+	return nil
 }
 
 func (q *Query) assumeWidth() {

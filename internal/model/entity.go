@@ -143,6 +143,9 @@ func containsAll[T comparable](list, wanted []T) bool {
 	return !slices.ContainsFunc(wanted, func(x T) bool { return !slices.Contains(list, x) })
 }
 
+// fromNow names the functions that turn now(), a timeuuid, into other types.
+var fromNow = map[types.Kind]string{types.KindTimestamp: "toTimestamp", types.KindDate: "toDate"}
+
 func (c *compiler) columnDefault(column *Column, x syntax.Expr) {
 	if x == nil || column.Type == nil {
 		return
@@ -157,6 +160,9 @@ func (c *compiler) columnDefault(column *Column, x syntax.Expr) {
 	})
 	if constant {
 		_, err := eval.NewScope(c.Catalog, c.Keyspace, 0).Term(x, c.spec(column))
+		if convert, ok := fromNow[column.Type.Kind]; ok && err != nil && column.Generated() {
+			err = diag.From(err).Hintf("For the time of the write, use %s(now()).", convert)
+		}
 		c.acceptValue(err, x, c.spec(column))
 	}
 }

@@ -175,9 +175,14 @@ func (p *paragraph) clustering(plan *layout.Plan, r layout.Read) {
 			used++
 		}
 	}
-	if used > 0 {
+	if used > 0 && len(plan.Query.OrderBy) == 0 {
+		p.say("Rows are stored by %s, which keeps each group together.", listColumns(free[:used]))
+	} else if used > 0 {
 		p.say("Rows are stored by %s, %s.", listColumns(free[:used]),
 			map[bool]string{false: "in the order asked for", true: "and read backwards for the order asked for"}[r.Reversed])
+	}
+	if plan.Query.Ranking != nil && r.At.IsRoot() {
+		p.say("No key can sort by an aggregate, so each page folds every group.")
 	}
 	if r.Lower >= 0 || r.Upper >= 0 {
 		p.say("The range of %s is one slice of the sorted rows.", free[0].Name)
