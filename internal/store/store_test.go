@@ -116,6 +116,29 @@ func TestKeyTooLongChangesNothing(t *testing.T) {
 	})
 }
 
+func TestParentCannotOverfillItsChildrensKeys(t *testing.T) {
+	const members = "SELECT count(*) FROM members m JOIN teams t ON m.team_id = t.id WHERE m.team_id = 1"
+	for _, db := range []*database{startEmbedded(t), startProtocol(t)} {
+		db.deploy(db.design(`
+			CREATE ENTITY teams (id int PRIMARY KEY, name text);
+			CREATE ENTITY members (id int PRIMARY KEY, team_id int REFERENCES teams, name text, site int) WITH rows = 100000000;
+			CREATE QUERY at_site WITH layout = 'copy' AS
+				SELECT m.id FROM members m JOIN teams t ON m.team_id = t.id WHERE m.site = ? ORDER BY t.name, m.name;`))
+		long := func(n int) []byte { return []byte(strings.Repeat("x", n)) }
+		db.do("INSERT INTO members (id, team_id, site, name) VALUES (1, 1, 1, ?)", long(40_000))
+		if _, err := db.send(backend.Request{}, "INSERT INTO teams (id, name) VALUES (1, ?)", long(70_000)); err == nil ||
+			!strings.Contains(err.Error(), "teams.name is too long") {
+			t.Errorf("got %v", err)
+		}
+		db.expect(members+" ALLOW FILTERING", "0")
+		// This one is too long only together with the child's, which a cluster learns late.
+		_, _ = db.send(backend.Request{}, "INSERT INTO teams (id, name) VALUES (1, ?)", long(40_000))
+		db.do("INSERT INTO teams (id, name) VALUES (1, 'short')")
+		db.expect("SELECT m.id FROM members m JOIN teams t ON m.team_id = t.id WHERE m.site = 1 ORDER BY t.name, m.name", "1")
+		db.expect("SELECT id FROM partita_journal", "")
+	}
+}
+
 func TestBrokenRuleUndoesAnEmbeddedBatch(t *testing.T) {
 	db := startEmbedded(t)
 	db.deploy(db.design("CREATE ENTITY users (id int PRIMARY KEY, name text UNIQUE); CREATE TABLE log (id int PRIMARY KEY);"))

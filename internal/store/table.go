@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/backend"
-	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
@@ -112,29 +111,4 @@ func (t *table) fillKey(key, identity [][]byte) bool {
 	}
 	t.fill(key, row{values: identity})
 	return t.checkKeySize(key) == nil
-}
-
-// maxKeySize is Cassandra's limit on a partition key, and on a row's clustering
-// values together.
-const maxKeySize = 65535
-
-// checkKeySize refuses a key that the database would, in the entity's terms.
-func (t *table) checkKeySize(key [][]byte) error {
-	var sizes [2]int
-	longest := 0
-	for i, v := range key {
-		if i >= len(t.Partition) {
-			sizes[1] += len(v)
-		} else {
-			sizes[0] += len(v) + 3*min(len(t.Partition)-1, 1) // the parts of a composite key are framed
-		}
-		if len(v) > len(key[longest]) {
-			longest = i
-		}
-	}
-	if size := max(sizes[0], sizes[1]); size > maxKeySize {
-		return diag.Invalidf("%s is too long for table %s: Key length of %d is longer than maximum of %d",
-			t.columns[longest].Field, t.Name, size, maxKeySize).Hintf("A value that rows are found or sorted by must fit in a key.")
-	}
-	return nil
 }

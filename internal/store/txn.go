@@ -217,18 +217,6 @@ func (t *txn) eachKey(table *table, stmt backend.Statement, values [][]byte, vis
 	}
 }
 
-// checkKeySizes refuses changes that would make a key too long.
-func checkKeySizes(changes []change) error {
-	for _, c := range changes {
-		if !c.before.exists() {
-			if err := c.table.checkKeySize(c.after.cells[:c.table.keys]); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // put queues the writes that give a table's row its new image. It takes the
 // table to hold the old image and leaves out what that has right, unless whole
 // is set.

@@ -83,8 +83,7 @@ func (w *rewrite) attempt() (err error) {
 	if w.after, err = w.decide(w.unexpired(w.before)); err != nil {
 		return err
 	}
-	w.changes = w.entity.changes(w.changes[:0], &w.arena, w.before, w.after)
-	if err := checkKeySizes(w.changes); err != nil {
+	if err := w.listChanges(); err != nil {
 		return err
 	}
 	w.intent = w.newIntent(w.entity, w.key, nil, w.within)
@@ -162,8 +161,7 @@ func (w *rewrite) readParents() error {
 		}
 	}
 	e.dropExpiredAncestors(w.after, w.seconds)
-	w.changes = e.changes(w.changes[:0], &w.arena, w.before, w.after)
-	return checkKeySizes(w.changes)
+	return w.listChanges()
 }
 
 // swapSource is step 4.
