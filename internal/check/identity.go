@@ -50,7 +50,15 @@ func (r review) identifies(c *schema.Column) bool {
 	source, words := r.keyed[subject(r.Name)], wordsOf(c.Name)
 	return isOwnID(r.Table, c) || c.Type.IsNative() && referent(r.Table, c) == lastWord(subject(r.Name)) ||
 		source != nil && source.PartitionKey[0].Name == c.Name ||
+		source == nil && r.isStandardID(c) ||
 		len(words) == 2 && referenceWords[words[1]] && (words[0] == subject(r.Name) || receiptWords[words[0]])
+}
+
+// isStandardID reports a code such as a book's ISBN, in a table that gives its
+// rows no id of their own.
+func (r review) isStandardID(c *schema.Column) bool {
+	own := func(c *schema.Column) bool { return isOwnID(r.Table, c) }
+	return standardIDs[c.Name].ends(subject(r.Name)) && !slices.ContainsFunc(r.Columns, own)
 }
 
 // hasManyWriters reports whether the rows of one partition come from many people.

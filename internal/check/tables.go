@@ -131,7 +131,11 @@ func (r review) partitions() {
 	}
 	switch {
 	case every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
-		r.warn(r.key, "the partition key of %s has low cardinality: %s has few values", r.Name, r.partitionNames()).
+		verb := "has"
+		if len(r.PartitionKey) > 1 {
+			verb = "have"
+		}
+		r.warn(r.key, "the partition key of %s has low cardinality: %s %s few values", r.Name, r.partitionNames(), verb).
 			because("All the data falls into a few large, hot partitions on a few nodes, however many nodes there are. " +
 				"Add a bucket to the partition key, such as a hash of the row's id or its month, and read the buckets concurrently.")
 	case !slices.ContainsFunc(r.Clustering, isInstant):

@@ -24,13 +24,15 @@ func vocabulary(list string) wordSet {
 var (
 	// A column that ends in one of these has few values.
 	categoryWords = vocabulary("status state type kind level severity priority color colour gender sex country continent " +
-		"region category tier role flag language locale currency platform brand genre year active enabled deleted")
+		"region category tier role flag language locale currency platform brand genre year active enabled deleted plan mode stage phase")
 	// These describe a thing, and may be corrected or change.
 	attributeWords = vocabulary("name email phone age price city address title model size rating score")
 	measureWords   = vocabulary("score point rating price amount total age")
 	periodWords    = vocabulary("minute hour day date week month quarter year period yyyymm yyyymmdd yyyymmddhh yearmonth ymd window epoch")
 	bucketWords    = vocabulary("bucket shard partition prefix")
 	timeWords      = vocabulary("time timestamp ts at")
+
+	clockUnits = vocabulary("ms milli micro nano sec second") // after one of timeWords, or epoch
 
 	// Rows that arrive as long as a system runs.
 	streamWords = vocabulary("event log reading measurement metric telemetry tick click impression sample temperature " +
@@ -55,6 +57,8 @@ var (
 	receiptWords   = vocabulary("confirm confirmation")
 	// Each of these belongs to one thing among very many.
 	handleWords = vocabulary("email username login handle isbn sku vin")
+	// These columns identify these things, whatever else a table holds.
+	standardIDs = map[string]wordSet{"isbn": vocabulary("book"), "sku": vocabulary("product"), "vin": vocabulary("vehicle car")}
 	// Things that may happen twice in a day.
 	happeningWords = vocabulary("payment order purchase transaction transfer trade comment post message tweet review event click login")
 	// Tables that mean to keep one row of many.
@@ -149,7 +153,17 @@ func isID(c *schema.Column) bool {
 }
 
 func isInstant(c *schema.Column) bool {
-	return c.Type == types.Timestamp || c.Type == types.TimeUUID || c.Type == types.Bigint && timeWords.ends(c.Name)
+	return c.Type == types.Timestamp || c.Type == types.TimeUUID || c.Type == types.Bigint && namesInstant(c.Name)
+}
+
+// namesInstant reports a name such as created_at, epoch_ms or ts_micros.
+func namesInstant(name string) bool {
+	words := wordsOf(name)
+	if len(words) > 1 && clockUnits[words[len(words)-1]] {
+		words = words[:len(words)-1]
+	}
+	last := words[len(words)-1]
+	return timeWords[last] || last == "epoch"
 }
 
 func isPeriod(c *schema.Column) bool {
