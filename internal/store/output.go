@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/query"
+	"github.com/partita-db/partita/internal/cql/read"
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
@@ -40,7 +40,7 @@ func (o *output) begin(r *selectRun, limit int) (resume cursor, err error) {
 	if state := r.request.PagingState; len(state) > 0 {
 		remaining, n := binary.Uvarint(state)
 		if n <= 0 || remaining == 0 || remaining > query.NoLimit {
-			return nil, errPagingState()
+			return nil, read.PagingStateError()
 		}
 		o.remaining, place = min(limit, int(remaining)), state[n:]
 	}
@@ -73,7 +73,7 @@ func (o *output) decodeCursor(place []byte) (cursor, error) {
 	typ := o.cursorType()
 	values, err := typ.Split([][]byte{}, place)
 	if err != nil || len(values) != len(typ.Elems) || typ.Validate(place) != nil {
-		return nil, errPagingState()
+		return nil, read.PagingStateError()
 	}
 	for i, v := range values {
 		values[i] = clean(typ.Elems[i], v)
@@ -191,9 +191,4 @@ func (o *output) end() error {
 		return o.endGroup()
 	}
 	return nil
-}
-
-func errPagingState() error {
-	return diag.Errorf(diag.Protocol, "Invalid value for the paging state").
-		Hintf("Pass it back unchanged, with the statement and values that gave it.")
 }

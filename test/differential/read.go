@@ -107,7 +107,7 @@ func (t *table) selector() string {
 		return "token(" + names(t.partition) + ")"
 	case c.typ == types.Counter:
 		return c.name
-	case t.chance(15):
+	case t.chance(18):
 		return "ttl(" + c.name + ")"
 	case t.explicit && t.chance(25):
 		return pick(t.gen, "writetime(", "writetime(", "maxwritetime(") + c.name + ")"

@@ -77,7 +77,7 @@ func Parse(text string) ([]Step, error) {
 		switch {
 		case line == "" || line[0] == '#':
 			comments = append(comments, line)
-		case !strings.Contains(" @>!~", line[:1]):
+		case !strings.ContainsAny(line[:1], " @>!~"):
 			steps = append(steps, Step{Line: i + 1, Comments: comments, CQL: line})
 			comments = nil
 		case len(steps) == 0:

@@ -30,20 +30,21 @@ func decodePosition(t *schema.Table, state []byte) (position, error) {
 	for _, count := range []*int{&p.remaining, &p.inPartition} {
 		v, n := binary.Uvarint(state)
 		if n <= 0 || v > query.NoLimit {
-			return p, errPagingState()
+			return p, PagingStateError()
 		}
 		*count, state = int(v), state[n:]
 	}
 	n, err := new(rowkey.Decoder).Partition(t, state, make([][]byte, len(t.PartitionKey)))
 	if err != nil || p.remaining == 0 || n == len(state) || state[n] > rowkey.RowMark {
-		return p, errPagingState()
+		return p, PagingStateError()
 	}
 	p.partition, p.suffix = state[:n], state[n:]
 	p.next = append(slices.Clip(p.suffix), 0)
 	return p, nil
 }
 
-func errPagingState() error {
+// PagingStateError refuses paging state that no page of the statement gave.
+func PagingStateError() error {
 	return diag.Errorf(diag.Protocol, "Invalid value for the paging state").
 		Hintf("Pass it back unchanged, with the statement and values that gave it.")
 }

@@ -143,7 +143,7 @@ func (r *Reader) walk() error {
 	if resume != nil {
 		i := slices.IndexFunc(partitions, func(p query.Key) bool { return bytes.Equal(p.Bytes, resume) })
 		if i < 0 {
-			return errPagingState()
+			return PagingStateError()
 		}
 		partitions = partitions[i:]
 	}

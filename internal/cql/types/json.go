@@ -106,7 +106,7 @@ func firstJSON(text []byte) (value json.RawMessage, err error) {
 		return nil, err
 	}
 	rest := text[decoder.InputOffset():]
-	if !strings.Contains(`"[{`, string(value[0])) && len(rest) > 0 && rest[0] > ' ' {
+	if !bytes.ContainsAny(value[:1], `"[{`) && len(rest) > 0 && rest[0] > ' ' {
 		return nil, fmt.Errorf("unexpected character %q after %s", rest[0], value)
 	}
 	return value, nil

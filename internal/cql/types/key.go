@@ -200,12 +200,12 @@ func (t *Type) DecodeKey(dst, key []byte, flip byte) (out, rest []byte, ok bool)
 		if len(body) < width {
 			break
 		}
-		out = append(dst, body[:width]...)
-		flipBytes(out[len(dst):], flip)
-		if width == 16 {
-			t.restoreUUID(out[len(dst):])
+		dst = append(dst, body[:width]...)
+		v := dst[len(dst)-width:]
+		if flipBytes(v, flip); width == 16 {
+			t.restoreUUID(v)
 		}
-		return out, body[width:], true
+		return dst, body[width:], true
 	}
 	return dst, key, false
 }

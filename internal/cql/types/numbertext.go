@@ -70,7 +70,7 @@ func parseFloat(text string, size int) (float64, bool) {
 	if strings.ContainsAny(text, "nN_") { // Go's other spellings
 		return 0, false
 	}
-	if last := len(text) - 1; last > 0 && strings.Contains("fFdD", text[last:]) {
+	if last := len(text) - 1; last > 0 && strings.ContainsAny(text[last:], "fFdD") {
 		text = text[:last]
 	}
 	f, err := strconv.ParseFloat(text, size)
