@@ -3,6 +3,7 @@ package bulk
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -19,6 +20,7 @@ type csvLayout struct {
 	skipped   int   // records before the data
 	targets   []int // for each field, the index of its column or -1
 	quotesAll bool  // so "" is only a blank cell
+	padded    bool  // so spaces around a text are not part of it
 }
 
 // csvRecords reads CSV.
@@ -38,10 +40,24 @@ func (f *file) sniffCSV(start []byte) (func(*bufio.Reader) records, error) {
 	}
 	layout, header := f.findHeader(start)
 	var err error
-	if header == nil {
+	switch {
+	case f.Fields != nil && (len(header) != len(f.Fields) || slices.Contains(layout.targets, -1)):
+		layout, err = f.withFields(start)
+	case header == nil:
 		layout, err = f.withoutHeader(start)
-	} else {
+	default:
 		err = f.checkHeader(layout, header)
+		f.learnFrom(header, &layout)
+	}
+	if err == nil {
+		err = f.checkKeys(layout)
+	}
+	if layout.skipped == 0 && err == nil { // as cqlsh writes it
+		f.Apostrophe = cmp.Or(f.Apostrophe, Kept)
+		for _, i := range layout.targets {
+			f.header = append(appendQuoted(f.header, []byte(f.columns[i].Name), false), layout.separator)
+		}
+		f.header = f.header[:len(f.header)-1]
 	}
 	f.semicolons = layout.separator == ';'
 	return func(in *bufio.Reader) records { return f.openCSV(in, layout) }, err
@@ -63,20 +79,63 @@ func (f *file) findHeader(start []byte) (best csvLayout, header []field) {
 			if err != nil {
 				break
 			}
-			layout, named := csvLayout{separator: separator, skipped: row + 1, quotesAll: true}, map[int]bool{}
+			layout, named := csvLayout{separator: separator, skipped: row + 1}, map[int]bool{}
 			for _, name := range fields {
 				i := f.find(name.text)
-				layout.targets, layout.quotesAll = append(layout.targets, i), layout.quotesAll && name.quoted
-				named[i] = true
+				layout.targets, named[i] = append(layout.targets, i), true
 			}
 			delete(named, -1)
 			// Further down, one name among other cells is more likely a value.
 			if len(named) > most && (row == 0 || len(named) > 1 || len(fields) == 1) {
 				best, header, most = layout, slices.Clone(fields), len(named)
+				f.header = bytes.Clone(bytes.TrimRight(s.raw, "\r\n"))
 			}
 		}
 	}
 	return best, header
+}
+
+// learnFrom tells a file's habits from the way its header is written. Quotes that
+// a name does not need rule out cqlsh. Around the first name alone, they are the
+// mark of a Writer.
+func (f *file) learnFrom(header []field, layout *csvLayout) {
+	needless := func(name field) bool { return name.quoted && !needsQuotes([]byte(name.text)) }
+	f.dumped = header[0].quoted && layout.separator == ',' && !slices.ContainsFunc(header[1:], needless)
+	layout.quotesAll = !f.dumped && !slices.ContainsFunc(header, func(name field) bool { return !name.quoted })
+	layout.padded = slices.ContainsFunc(header, func(name field) bool { return !name.quoted && name.padded != name.text })
+	if f.dumped {
+		f.Backslash, f.Apostrophe = cmp.Or(f.Backslash, Literal), cmp.Or(f.Apostrophe, Guard)
+	}
+}
+
+func (f *file) checkKeys(layout csvLayout) error {
+	for i, c := range f.columns {
+		if c.Key && !slices.Contains(layout.targets, i) {
+			return fault("Add it, or correct its name in the header.", "the file has no column %s, which is part of the key", c.Name)
+		}
+	}
+	return nil
+}
+
+// withFields finds the separator of a file whose fields the caller has named.
+func (f *file) withFields(start []byte) (csvLayout, error) {
+	f.header = nil
+	layout := csvLayout{separator: ','}
+	for _, name := range f.Fields {
+		i := f.find(name)
+		if i < 0 || slices.Contains(layout.targets, i) {
+			return layout, fault("Name each once, out of "+strings.Join(f.names(), ", ")+".", "--columns cannot have %s there", quote(name))
+		}
+		layout.targets = append(layout.targets, i)
+	}
+	for _, separator := range []byte(separators) {
+		s := splitter{lines: lines{in: rereader(start)}, habits: &habits{}, separator: separator}
+		if fields, _, _ := s.record(); len(fields) == len(f.Fields) {
+			layout.separator = separator
+			break
+		}
+	}
+	return layout, nil
 }
 
 func (f *file) checkHeader(layout csvLayout, header []field) error {
@@ -86,7 +145,9 @@ func (f *file) checkHeader(layout csvLayout, header []field) error {
 			return fault("Remove or rename one.", "the header names %s twice, as %s and %s",
 				f.columns[target].Name, quote(header[first].text), quote(header[i].text))
 		case target < 0 && header[i].text != "":
-			f.ignore(header[i].text)
+			if err := f.unknown(header[i].text); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -126,7 +187,7 @@ func (f *file) fits(start []byte, layout csvLayout) bool {
 	return slices.ContainsFunc(layout.targets, func(i int) bool { return values[i] != nil && !isText(f.columns[i].Type) })
 }
 
-var totalsLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
+var totalsWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
 
 func (c *csvRecords) next(values [][]byte) (int, error) {
 	fields, line, err := c.splitter.record()
@@ -137,7 +198,11 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 	if err != nil {
 		return line, err
 	}
-	if c.isTotals(fields) {
+	if label := c.totalsLabel(fields); label >= 0 {
+		if i := c.targets[label]; i >= 0 && c.file.columns[i].Key && isText(c.file.columns[i].Type) {
+			return line, inColumn(fault("Remove the line, or put quotes around the word if it is a key.",
+				"%s is ambiguous: the last row may hold totals", quote(fields[label].text)), c.file.columns[i])
+		}
 		c.file.note("Line %d is ignored, as a row of totals.", line)
 		return line, io.EOF
 	}
@@ -156,8 +221,11 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 		}
 		// The later values are read despite an error, for the habits that they show.
 		f := fields[at]
+		if !c.padded && f.padded != "" {
+			f.text = f.padded
+		}
 		if values[i] = nil; f.text != "" || f.quoted && !c.quotesAll {
-			if values[i], err = c.file.value(i, f.text); first == nil {
+			if values[i], err = c.file.value(i, c.file.unguard(f.text)); first == nil {
 				first = err
 			}
 		}
@@ -170,13 +238,20 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 
 func hasDigit(f field) bool { return strings.ContainsAny(f.text, "0123456789") }
 
-// isTotals reports whether a record is the sums that end a spreadsheet.
-func (c *csvRecords) isTotals(fields []field) bool {
+func (c *csvRecords) source() []byte { return c.splitter.raw }
+
+// totalsLabel returns which field has the label, if a record is the sums that end
+// a spreadsheet, or else -1.
+func (c *csvRecords) totalsLabel(fields []field) int {
 	label := slices.IndexFunc(fields, func(f field) bool { return f.text != "" })
-	if len(fields[label].text) > len("grand totals:") || !totalsLabel.MatchString(fields[label].text) {
-		return false
+	if c.file.dumped || label >= len(c.targets) || fields[label].quoted && !c.quotesAll ||
+		len(fields[label].text) > len("grand totals:") || !totalsWord.MatchString(fields[label].text) {
+		return -1
 	}
 	rest, err := c.splitter.in.Peek(min(c.splitter.in.Size(), 4096))
 	numbers := !slices.ContainsFunc(fields[label+1:], func(f field) bool { return f.text != "" && !numberShape.MatchString(f.text) })
-	return numbers && errors.Is(err, io.EOF) && len(bytes.Trim(rest, separators+" \r\n`\"")) == 0
+	if numbers && errors.Is(err, io.EOF) && len(bytes.Trim(rest, separators+" \r\n`\"")) == 0 {
+		return label
+	}
+	return -1
 }

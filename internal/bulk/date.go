@@ -32,6 +32,11 @@ const writeISO = "Write it as in 2024-12-31 or 2024-12-31 23:59:59, or leave it 
 
 // instant reads a date or a timestamp. One without a zone is in UTC.
 func (h *habits) instant(t *types.Type, text string) ([]byte, error) {
+	if isISO(t, text) {
+		if v, err := t.Parse(text); err == nil {
+			return v, nil
+		}
+	}
 	if m := epoch.FindStringSubmatch(text); m != nil {
 		return h.counted(t, text, len(m[1]))
 	}
@@ -54,6 +59,16 @@ func (h *habits) instant(t *types.Type, text string) ([]byte, error) {
 		return nil, fault(writeISO, "%s is not a valid timestamp", quote(text))
 	}
 	return v, nil
+}
+
+// isISO spares most values the search through other spellings.
+func isISO(t *types.Type, text string) bool {
+	if len(text) < len(time.DateOnly) || t.Kind == types.KindDate {
+		return len(text) >= len(time.DateOnly) && text[len(text)-3] == '-'
+	}
+	_, err := time.Parse(time.DateOnly, text[:len(time.DateOnly)]) // Parse would move February 30
+	last := text[len(text)-1]
+	return err == nil && (last == 'Z' || '0' <= last && last <= '9')
 }
 
 // counted reads a date or timestamp that is a bare number.
@@ -126,6 +141,9 @@ func (h *habits) order(first, second, separator string) DateOrder {
 // clock respells a time of day with 24 hours and seconds, and leaves any zone
 // after it.
 func clock(text string) string {
+	if len(text) == len("23:59:59.999999999") && text[8] == '.' && isDigits(text[9:]) {
+		return text
+	}
 	m := clockTime.FindStringSubmatch(text)
 	if m == nil {
 		return text

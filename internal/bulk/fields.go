@@ -17,9 +17,10 @@ const (
 	Cqlsh   Backslash = "cqlsh"   // an escape, as COPY TO writes it
 )
 
-// field is one value of a CSV record. Spaces outside its quotes are dropped.
+// field is one value of a CSV record.
 type field struct {
-	text   string
+	text   string // without the spaces outside its quotes
+	padded string // with them, if it has no quotes
 	quoted bool
 }
 
@@ -31,23 +32,27 @@ type splitter struct {
 	separator byte
 	fields    []field
 	text      []byte
-	size      int // of the record so far
 }
+
+var (
+	stopsInQuotes = stopAt(`"\`)
+	stopsOutside  = stopAt(`\` + separators)
+)
 
 // record returns the next record that is not blank, borrowed until the next call,
 // and the line on which it starts.
 func (s *splitter) record() (fields []field, line int, err error) {
 	for {
-		s.fields, s.size, line = s.fields[:0], 0, s.line
+		s.fields, s.raw, line = s.fields[:0], s.raw[:0], s.line
 		blank := true
 		for end := s.separator; end == s.separator; {
 			var f field
 			if f, end, err = s.field(); err != nil && !errors.Is(err, io.EOF) {
 				return nil, line, err
 			}
-			s.fields, blank = append(s.fields, f), blank && f.text == ""
+			s.fields, blank = append(s.fields, f), blank && f.text == "" && (!f.quoted || !s.dumped)
 		}
-		if fence := len(s.fields) == 1 && strings.HasPrefix(s.fields[0].text, "```"); !blank && !fence {
+		if fence := len(s.fields) == 1 && !s.fields[0].quoted && strings.HasPrefix(s.fields[0].text, "```"); !blank && !fence {
 			return s.fields, line, nil
 		}
 		if err != nil {
@@ -59,15 +64,23 @@ func (s *splitter) record() (fields []field, line int, err error) {
 // field reads a field and the byte that ends it.
 func (s *splitter) field() (f field, end byte, err error) {
 	s.text = s.text[:0]
-	for s.accept(' ') {
+	for len(s.raw) <= maxRecord && s.accept(' ') {
+		s.text = append(s.text, ' ')
 	}
-	f.quoted = s.accept('"')
+	if f.quoted = s.accept('"'); f.quoted {
+		s.text = s.text[:0]
+	}
 	inside, kept := f.quoted, 0
 	for {
+		stops := stopsOutside
+		if inside {
+			stops = stopsInQuotes
+		}
+		s.text = append(s.text, s.readPlain(stops)...)
 		if end, err = s.read(); err != nil {
 			break
 		}
-		if s.size++; s.size > maxRecord {
+		if len(s.raw) > maxRecord {
 			return f, 0, fault("Look for a quote that is never closed.", "the record is larger than %d MiB", maxRecord>>20).fatal()
 		}
 		if !inside && (end == s.separator || isLineEnd(end)) {
@@ -90,14 +103,14 @@ func (s *splitter) field() (f field, end byte, err error) {
 	f.text = string(s.text)
 	switch after := strings.TrimSpace(f.text[kept:]); {
 	case !f.quoted:
-		f.text = after
+		f.text, f.padded = after, f.text
 	case after == "":
 		f.text = f.text[:kept]
 	default: // the quotes were part of the value: "Big" Al
 		f = field{text: `"` + f.text[:kept] + `"` + strings.TrimRight(f.text[kept:], " ")}
 	}
 	if s.Backslash == Cqlsh && strings.Contains(f.text, `\`) {
-		f.text = shownControl.ReplaceAllStringFunc(f.text, unescape)
+		f.text, f.padded = shownControl.ReplaceAllStringFunc(f.text, unescape), shownControl.ReplaceAllStringFunc(f.padded, unescape)
 	}
 	return f, end, err
 }

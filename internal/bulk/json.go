@@ -1,12 +1,11 @@
 package bulk
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -28,20 +27,25 @@ func (j *jsonRecords) next(values [][]byte) (int, error) {
 	if !utf8.Valid(j.text) {
 		return line, notUTF8()
 	}
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(j.text, &members); err != nil {
-		return line, fault(oneObjectEach, "the record is not valid JSON: %v", err)
+	if !json.Valid(j.text) {
+		return line, fault(oneObjectEach, "the record is not valid JSON: %v", json.Unmarshal(j.text, &json.RawMessage{}))
 	}
 	var first error
-	for _, name := range slices.Sorted(maps.Keys(members)) {
+	members, _ := splitItems(string(j.text))
+	for _, member := range members {
+		entry := splitEntry(member)
+		name := unquote(entry[0])
 		if i := j.find(name); i < 0 {
-			j.ignore(name)
-		} else if values[i], err = j.member(i, string(members[name])); first == nil {
-			first = err
+			err = j.unknown(name)
+		} else {
+			values[i], err = j.member(i, entry[1])
 		}
+		first = cmp.Or(first, err)
 	}
 	return line, first
 }
+
+func (j *jsonRecords) source() []byte { return j.raw }
 
 const oneObjectEach = "Write one whole object on each line."
 
@@ -57,6 +61,8 @@ func (j *jsonRecords) member(column int, raw string) ([]byte, error) {
 	return v, inColumn(err, c)
 }
 
+var stopsInJSON = stopAt(`"\{}`)
+
 // object reads the next object into text. One that is cut short ends with its
 // line, so that the next is not lost with it.
 func (j *jsonRecords) object() (line int, err error) {
@@ -65,6 +71,9 @@ func (j *jsonRecords) object() (line int, err error) {
 	}
 	j.text = append(j.text[:0], '{')
 	for depth, inString, escaped := 1, false, false; depth > 0; {
+		if !escaped {
+			j.text = append(j.text, j.readPlain(stopsInJSON)...)
+		}
 		b, err := j.read()
 		if err != nil && !errors.Is(err, io.EOF) {
 			return line, err
@@ -94,6 +103,7 @@ func (j *jsonRecords) object() (line int, err error) {
 // skipToObject reads up to an opening brace, past what may stand between objects.
 func (j *jsonRecords) skipToObject() (int, error) {
 	for {
+		j.raw = j.raw[:0]
 		b, err := j.read()
 		if err != nil || b == '{' {
 			return j.line, err

@@ -32,7 +32,8 @@ func isWhole(t *types.Type) bool {
 
 func isFloat(t *types.Type) bool { return t.Kind == types.KindFloat || t.Kind == types.KindDouble }
 
-func isNumber(t *types.Type) bool { return isWhole(t) || isFloat(t) || t.Kind == types.KindDecimal }
+// IsNumber reports whether t's values are numbers.
+func IsNumber(t *types.Type) bool { return isWhole(t) || isFloat(t) || t.Kind == types.KindDecimal }
 
 var (
 	// What only decorates a number, and the typographic minus.
@@ -50,6 +51,10 @@ func (h *habits) plainNumber(t *types.Type, text string) (string, error) {
 	if isDigits(strings.TrimPrefix(text, "-")) {
 		return text, nil
 	}
+	if whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "-"), "."); isDigits(whole) && isDigits(fraction) &&
+		cmp.Or(h.Decimal, h.seenMarks.only()) == Point {
+		return text, nil
+	}
 	m := numberShape.FindStringSubmatch(strings.TrimSpace(decoration.Replace(width.Narrow.String(text))))
 	if m == nil {
 		return cmp.Or(infinities[strings.ToLower(text)], text), nil
@@ -62,7 +67,9 @@ func (h *habits) plainNumber(t *types.Type, text string) (string, error) {
 	return sign + noGroups.Replace(whole) + fraction + m[3], nil
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
 
 // cutFraction splits digits at the decimal mark, which it turns into a point.
 func (h *habits) cutFraction(t *types.Type, digits string) (whole, fraction string, err error) {

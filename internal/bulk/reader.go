@@ -1,4 +1,4 @@
-// Package bulk reads files of rows, CSV or JSON Lines, as typed values.
+// Package bulk reads and writes files of rows, CSV or JSON Lines, as typed values.
 //
 // Files come from spreadsheets and from cqlsh's COPY as well as from programs,
 // so one value has many spellings. Where a spelling has two meanings, as 01/02/2024
@@ -9,6 +9,7 @@ package bulk
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,8 +27,8 @@ import (
 
 const (
 	lookahead = 1 << 20
-	// maxRecord is Cassandra's default limit on one write.
-	maxRecord = 16 << 20
+	// maxRecord holds Cassandra's largest write, of 16 MiB, spelled in hex.
+	maxRecord = 33 << 20
 	maxNotes  = 20
 )
 
@@ -35,14 +36,20 @@ const (
 type Column struct {
 	Name string
 	Type *types.Type
+	Key  bool // no row can do without it
 }
 
 // Options settle what a file may leave open. With the zero value, the file's own
 // contents must.
 type Options struct {
-	Dates     DateOrder
-	Decimal   DecimalMark
-	Backslash Backslash
+	Dates      DateOrder
+	Decimal    DecimalMark
+	Backslash  Backslash
+	Apostrophe Apostrophe
+	// Strict refuses a name that is no column's, which is otherwise passed over.
+	Strict bool
+	// Fields, if set, name the fields of a CSV file without a header.
+	Fields []string
 	// Orders are the orders, by name, that the columns may have in a CSV file
 	// without a header. Exactly one must fit the file's values.
 	Orders [][]string
@@ -84,6 +91,8 @@ type records interface {
 	// next sets the values of the columns that the next record has. It returns the
 	// line on which that starts, even with an error, and io.EOF after the last.
 	next(values [][]byte) (line int, err error)
+	// source returns the last record as it was written.
+	source() []byte
 }
 
 // Reader reads a file one row at a time, in memory that does not grow with it.
@@ -100,6 +109,7 @@ type file struct {
 	habits
 	columns []Column
 	byName  map[string]int // by their exact names and their simplified ones
+	header  []byte         // a line that names the fields of a CSV file
 }
 
 // NewReader starts to read a file, whose name is for messages. Its format is told
@@ -122,7 +132,7 @@ func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader,
 	}
 	r := &Reader{name: name, values: make([][]byte, len(columns)), file: f}
 	open := func(in *bufio.Reader) records { return &jsonRecords{file: f, lines: lines{in: in, line: 1}} }
-	if !looksLikeJSON.Match(start) {
+	if noRows := len(start) == 0 && FormatOf(name) == JSONLines; !noRows && !looksLikeJSON.Match(start) {
 		if open, err = f.sniffCSV(start); err != nil {
 			return nil, r.place(err)
 		}
@@ -159,6 +169,25 @@ func (r *Reader) Next() ([][]byte, error) {
 // Refuse returns the caller's own objection to a value of the last row.
 func (r *Reader) Refuse(column, problem, fix string) error {
 	return r.place(&Error{Column: column, Problem: problem, Fix: fix})
+}
+
+// Line returns the line on which the last record starts.
+func (r *Reader) Line() int { return r.line }
+
+// Source returns the last record as it was written, without its line end. It is
+// borrowed until the next call of Next.
+func (r *Reader) Source() []byte { return bytes.TrimRight(r.records.source(), "\r\n") }
+
+// Header returns the line that a file of such records must start with, or nil
+// if they are JSON.
+func (r *Reader) Header() []byte { return r.file.header }
+
+// Habits returns the options under which a part of the file reads as it does
+// within the whole.
+func (r *Reader) Habits() Options {
+	o := r.file.Options
+	o.Dates, o.Decimal = cmp.Or(o.Dates, r.file.seenOrders.only()), cmp.Or(o.Decimal, r.file.seenMarks.only())
+	return o
 }
 
 // Notes returns sentences on what has been passed over or inferred so far.
@@ -200,22 +229,30 @@ func (f *file) names() []string {
 	return names
 }
 
-// ignore notes a name that is no column's.
-func (f *file) ignore(name string) {
-	if len(f.notes) >= maxNotes {
-		return
+// unknown notes a name that is no column's, or refuses it.
+func (f *file) unknown(name string) error {
+	if !f.Strict && len(f.notes) >= maxNotes {
+		return nil
 	}
-	if near := diag.Suggest(strings.ToLower(name), f.names()); near != "" {
+	near := diag.Suggest(strings.ToLower(name), f.names())
+	switch {
+	case f.Strict && near != "":
+		return fault("If it is "+near+", rename it; to leave it out, pass --skip-unknown.", "there is no column %s", quote(name))
+	case f.Strict:
+		return fault("The columns are "+strings.Join(f.names(), ", ")+". To leave it out, pass --skip-unknown.", "there is no column %s", quote(name))
+	case near != "":
 		f.note("Column %s is ignored; if it is %s, rename it.", quote(name), near)
-	} else {
+	default:
 		f.note("Column %s is ignored.", quote(name))
 	}
+	return nil
 }
 
 // habits are how one file spells its values.
 type habits struct {
 	Options
 	semicolons bool // it comes from a place where the decimal mark may be a comma
+	dumped     bool // its header is as a Writer's
 	seenOrders seen[DateOrder]
 	seenMarks  seen[DecimalMark]
 	notes      []string
@@ -258,6 +295,7 @@ type lines struct {
 	in       *bufio.Reader
 	line     int
 	previous byte
+	raw      []byte // what has been read of the record
 }
 
 func (l *lines) read() (byte, error) {
@@ -265,8 +303,35 @@ func (l *lines) read() (byte, error) {
 	if b == '\r' || b == '\n' && l.previous != '\r' {
 		l.line++
 	}
-	l.previous = b
+	if l.previous = b; err == nil && len(l.raw) <= maxRecord {
+		l.raw = append(l.raw, b)
+	}
 	return b, err
+}
+
+// byteSet holds the bytes at which readPlain stops, line ends among them.
+type byteSet [256]bool
+
+func stopAt(marks string) *byteSet {
+	var set byteSet
+	for _, b := range []byte(marks + "\r\n") {
+		set[b] = true
+	}
+	return &set
+}
+
+// readPlain reads in one step the bytes at hand that need no attention. They are
+// borrowed until the next read.
+func (l *lines) readPlain(stops *byteSet) []byte {
+	plain, _ := l.in.Peek(l.in.Buffered())
+	if end := slices.IndexFunc(plain, func(b byte) bool { return stops[b] }); end >= 0 {
+		plain = plain[:end]
+	}
+	if len(plain) > 0 {
+		l.previous, l.raw = 0, append(l.raw, plain...)
+		_, _ = l.in.Discard(len(plain)) // they are in the buffer
+	}
+	return plain
 }
 
 // accept reads the next byte if it is b.

@@ -180,7 +180,7 @@ func TestFaultsNameTheirPlaceAndSpareOtherRows(t *testing.T) {
 }
 
 func TestAnEndlessRecordIsRefused(t *testing.T) {
-	if got := read(people, "id,user_name\n1,\""+strings.Repeat("x\n", 9<<20), bulk.Options{}); !strings.HasPrefix(got, "f:2: the record is larger") {
+	if got := read(people, "id,user_name\n1,\""+strings.Repeat("x\n", 17<<20), bulk.Options{}); !strings.HasPrefix(got, "f:2: the record is larger") {
 		t.Error(got[:100])
 	}
 }

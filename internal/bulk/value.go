@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -44,6 +45,9 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 	if text == "" || text == `\N` || strings.EqualFold(text, "null") {
 		return nil, nil
 	}
+	if strings.HasPrefix(text, rawPrefix) {
+		return raw(t, text)
+	}
 	switch t.Kind {
 	case types.KindBoolean:
 		if b, ok := booleans[strings.ToLower(text)]; ok {
@@ -55,7 +59,7 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 	case types.KindTime:
 		text = clock(text)
 	}
-	if isNumber(t) {
+	if IsNumber(t) {
 		if text, err = h.plainNumber(t, text); err != nil {
 			return nil, err
 		}
@@ -66,9 +70,11 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 // exact reads a value as a program writes it: in JSON, or as cqlsh shows it.
 func (h *habits) exact(t *types.Type, text string) ([]byte, error) {
 	switch {
+	case !isText(t) && strings.HasPrefix(text, rawPrefix):
+		return raw(t, text)
 	case !t.IsNative():
 		return h.composite(t, text)
-	case isNumber(t):
+	case IsNumber(t):
 		return number(t, text)
 	case isText(t), t.Kind == types.KindTime, t.Kind == types.KindBlob, t.Kind == types.KindInet,
 		t.Kind == types.KindDuration, t.Kind == types.KindUUID, t.Kind == types.KindTimeUUID:
@@ -81,6 +87,17 @@ func parse(t *types.Type, text string) ([]byte, error) {
 	v, err := t.Parse(text)
 	if err != nil {
 		return nil, fault(strings.TrimSpace(diag.From(err).Hint+" Leave a missing value empty."), "%s is not a valid %s", quote(text), t)
+	}
+	return v, nil
+}
+
+// raw reads a value that is given by its bytes.
+func raw(t *types.Type, text string) ([]byte, error) {
+	digits, named := strings.CutPrefix(text, rawPrefix+t.Kind.String()+"(0x")
+	digits, closed := strings.CutSuffix(digits, ")")
+	v, err := hex.DecodeString(digits)
+	if !named || !closed || err != nil || t.Validate(v) != nil {
+		return nil, fault("Leave a missing value empty.", "%s is not a valid %s", quote(text), t)
 	}
 	return v, nil
 }
@@ -119,7 +136,7 @@ func (h *habits) composite(t *types.Type, text string) ([]byte, error) {
 			}
 		}
 	}
-	return t.Join(nil, t.Sort(parts)), nil
+	return t.Join(make([]byte, 0, 2*len(text)), t.Sort(parts)), nil
 }
 
 func (h *habits) setField(t *types.Type, parts [][]byte, name, text string) (err error) {
@@ -145,6 +162,9 @@ func (h *habits) part(t *types.Type, text string) ([]byte, error) {
 func unquote(text string) string {
 	if len(text) > 1 && text[0] == '\'' && text[len(text)-1] == '\'' {
 		return strings.ReplaceAll(text[1:len(text)-1], "''", "'")
+	}
+	if len(text) > 1 && text[0] == '"' && strings.IndexAny(text[1:], `"\`) == len(text)-2 && text[len(text)-1] == '"' {
+		return text[1 : len(text)-1]
 	}
 	var content string
 	if strings.HasPrefix(text, `"`) && json.Unmarshal([]byte(text), &content) == nil {
@@ -198,7 +218,7 @@ func indexOutside(text, mark string) int {
 			depth++
 		case b == ']', b == '}', b == ')':
 			depth--
-		case depth == 0 && strings.HasPrefix(text[i:], mark):
+		case depth == 0 && b == mark[0] && strings.HasPrefix(text[i:], mark):
 			return i
 		}
 	}
