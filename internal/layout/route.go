@@ -138,3 +138,10 @@ func (l *Layout) queryName(q *model.Select) string {
 		return l.Model.Query(name) != nil
 	})
 }
+
+// ScansAtOnce reports whether the plan is a scan that must see every row before it
+// gives any, as an aggregation across an entity does. It never resumes midway, so
+// it can read several ranges of tokens at a time.
+func (p *Plan) ScansAtOnce() bool {
+	return p.Reads[0].Scan && (p.Sort || p.Query.Aggregates && len(p.Query.GroupBy) == 0)
+}

@@ -35,6 +35,7 @@ type selectStatement struct {
 
 	direct      *direct // in place of all below
 	readers     []*reader
+	ranges      backend.Statement // of a scan that is read in parallel; see ranges.go
 	fetchers    []*fetcher
 	expiring    []expiring
 	early, late []filter // before and after the fetches
@@ -175,7 +176,7 @@ func (s *selectStatement) prepareSteps(ctx context.Context) error {
 	}
 	s.prepareFilters()
 	s.prepareOrder()
-	return nil
+	return s.prepareRanges(ctx)
 }
 
 // neededFields returns the fields that something reads once a row is found.
@@ -305,7 +306,9 @@ func (r *selectRun) answer() error {
 	}
 	resume, err := r.output.begin(r, limit)
 	r.pending.begin(r)
-	if possible && err == nil {
+	if possible && err == nil && r.ranges != nil {
+		err = r.readRanges()
+	} else if possible && err == nil {
 		err = r.read(0, resume)
 	}
 	if err == nil {
