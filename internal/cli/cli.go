@@ -20,6 +20,7 @@ const (
 	exitOK          = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitRejected    = 3
 	exitInterrupted = 130
 )
 
@@ -48,6 +49,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitOK
 	case errors.Is(err, errReported):
 		return exitFailed
+	case errors.Is(err, errRejected):
+		return exitRejected
 	case misused || !started:
 		fmt.Fprintf(stderr, "partita: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
 		return exitUsage
@@ -72,6 +75,7 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand(), newGenCommand())
+	root.AddCommand(newLoadCommand(), newDumpCommand())
 	return root
 }
 

@@ -53,13 +53,7 @@ It needs no database, and changes none. Warnings go to standard error.`,
 	}
 	choiceFlag(cmd, &format, "format", "the form of the report", report.Text, report.CQL, report.JSON, report.HTML)
 	cmd.Flags().StringArrayVar(&samples, "sample", nil, "take an entity's figures from a CSV or JSON Lines file, as `ENTITY=FILE`; repeatable")
-	choiceFlag(cmd, &spellings.Dates, "dates", "the order of a sample's dates, where the file does not show it", bulk.DayFirst, bulk.MonthFirst)
-	choiceFlag(cmd, &spellings.Decimal, "decimal", "a sample's decimal mark, where the file does not show it", bulk.Point, bulk.Comma)
-	choiceFlag(cmd, &spellings.Backslash, "backslash", "what a backslash in a CSV sample is, where the file does not show it", bulk.Literal, bulk.Cqlsh)
-	for _, name := range []string{"dates", "decimal", "backslash"} {
-		cmd.Flags().Lookup(name).DefValue = ""
-	}
-	spellings = bulk.Options{} // these three have no default
+	addSpellingFlags(cmd, &spellings)
 	return cmd
 }
 

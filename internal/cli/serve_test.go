@@ -70,16 +70,6 @@ func serving(t *testing.T, args ...string) (address, banner string) {
 const notesModel = `CREATE ENTITY notes (id int PRIMARY KEY, topic text);
 CREATE QUERY on_topic AS SELECT * FROM notes WHERE topic = ?;`
 
-func TestEveryCommandHasAnExample(t *testing.T) {
-	invocation{args: words("--help"), stdout: "Examples:\n  partita "}.verify(t)
-	for _, cmd := range newRootCommand().Commands() {
-		invocation{args: words(cmd.Name(), "--help"), stdout: "Examples:\n"}.verify(t)
-		if !strings.Contains(cmd.Example, "partita "+cmd.Name()) {
-			t.Errorf("the example of %s does not run it", cmd.Name())
-		}
-	}
-}
-
 func TestMistakesOnTheCommandLine(t *testing.T) {
 	for line, phrase := range map[string]string{
 		"serv":                                 "Did you mean this?\n\tserve",

@@ -1,21 +1,20 @@
 package cli
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
-	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/model"
-	"github.com/partita-db/partita/internal/server/client"
 	"github.com/partita-db/partita/internal/shell"
 )
 
@@ -30,7 +29,8 @@ func newShellCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "shell [MODEL]",
 		Short: "Run CQL and print the rows",
-		Long: `Run CQL from -e, from a file or from standard input, and print the rows.
+		Long: `Run CQL from -e, from a file or from standard input, and print the rows. At a terminal
+it prompts, with history and completion; type HELP there.
 
 The shell opens the database itself, unless --connect names a server. With a model, it
 starts in the model's keyspace. A script stops at the first statement that fails, and
@@ -65,18 +65,21 @@ func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer catchSignals(cmd)()
-	db, closer, err := c.reach(cmd, m)
+	out := cmd.OutOrStdout()
+	sh := &shell.Shell{Format: c.format, Out: out, Messages: cmd.ErrOrStderr(), Terminal: isTerminal(out)}
+	closer, err := c.reach(cmd, m, sh)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, closer.Close()) }()
 
-	out := cmd.OutOrStdout()
-	sh := shell.Shell{Database: db, Format: c.format, Out: out, Messages: cmd.ErrOrStderr(), Terminal: isTerminal(out)}
 	if script == nil {
-		return sh.Converse(cmd.Context(), cmd.InOrStdin())
+		// Ctrl-C is for the statement, and not for the shell.
+		ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
+		defer stop()
+		return sh.Interact(ctx, cmd.InOrStdin())
 	}
+	defer catchSignals(cmd)()
 	if err := sh.Run(cmd.Context(), *script); !errors.Is(err, shell.ErrRefused) {
 		return err
 	}
@@ -98,33 +101,22 @@ func (c *shellCommand) readScript(cmd *cobra.Command) (*diag.File, error) {
 	return &diag.File{Name: "<input>", Text: string(text)}, err
 }
 
-func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model) (shell.Database, io.Closer, error) {
+// reach gives the shell its database, and starts it in the keyspace of m.
+func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model, sh *shell.Shell) (io.Closer, error) {
+	if m != nil {
+		sh.Keyspace = m.Keyspace
+	}
 	if cmd.Flags().Changed("connect") {
-		conn, err := connect(cmd.Context(), net.JoinHostPort(splitAddress(c.connect)), m)
-		return shell.Remote{Conn: conn}, conn, err
+		remote := &shell.Remote{Address: net.JoinHostPort(splitAddress(c.connect))}
+		sh.Database, sh.Reads, sh.Writes = remote, backend.LocalQuorum, backend.LocalQuorum
+		return remote, remote.Connect(cmd.Context(), sh.Keyspace)
 	}
 	db, err := c.open(cmd.Context(), m, system.Node{})
-	local := &shell.Local{Backend: db}
-	if m != nil {
-		local.Keyspace = m.Keyspace
-	}
-	return local, db, err
-}
-
-// connect enters the keyspace of m, which the server must be serving already.
-func connect(ctx context.Context, address string, m *model.Model) (*client.Conn, error) {
-	conn, err := client.Dial(ctx, address, client.Options{})
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach a server at %s: %w", address, err)
+		return nil, err
 	}
-	if m == nil {
-		return conn, nil
-	}
-	if _, err := conn.Exec("USE " + syntax.QuoteName(m.Keyspace)); err != nil {
-		conn.Close()
-		return nil, fmt.Errorf("%s is not serving %s: %w", address, m.FileName, err)
-	}
-	return conn, nil
+	sh.Database, sh.Reads, sh.Writes = shell.Local{Backend: db}, db.Reads, db.Writes
+	return db, nil
 }
 
 // isTerminal takes a reader or a writer.

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -10,65 +11,81 @@ import (
 	"github.com/partita-db/partita/internal/server/client"
 )
 
-const pageSize = 5000
-
 // Page is one page of a statement's outcome.
 type Page struct {
 	backend.Result
 	Rows [][][]byte
 }
 
-// Database runs a shell's statements, and remembers the keyspace of USE.
+// Database runs a shell's statements.
 type Database interface {
-	// Page runs a statement from the given paging state, which is nil at first.
+	// Page runs a statement in a keyspace, by the levels and paging of the request.
 	// The span of a *diag.Error refers to the statement's Source.
-	Page(ctx context.Context, statement *syntax.Parsed, pagingState []byte) (*Page, error)
+	Page(ctx context.Context, keyspace string, statement *syntax.Parsed, r backend.Request) (*Page, error)
 }
 
-// Local is a database in this process.
-type Local struct {
-	Backend  backend.Backend
-	Keyspace string
-}
+// Local is a database that this process has opened.
+type Local struct{ Backend backend.Backend }
 
 // Page implements Database.
-func (l *Local) Page(ctx context.Context, parsed *syntax.Parsed, pagingState []byte) (*Page, error) {
-	statement, err := l.Backend.Prepare(ctx, l.Keyspace, parsed)
-	if err != nil {
+func (l Local) Page(ctx context.Context, keyspace string, parsed *syntax.Parsed, r backend.Request) (_ *Page, err error) {
+	if r.Statement, err = l.Backend.Prepare(ctx, keyspace, parsed); err != nil {
 		return nil, err
 	}
 	var table backend.Table
-	requests := []backend.Request{{
-		Bound:       backend.Bound{Statement: statement},
-		Consistency: backend.Quorum,
-		PageSize:    pageSize,
-		PagingState: pagingState,
-		Sink:        &table,
-	}}
+	r.Sink = &table
+	requests := []backend.Request{r}
 	l.Backend.Run(ctx, requests)
-	r := requests[0]
-	if r.Err != nil {
-		return nil, r.Err
-	}
-	if r.Result.Kind == backend.KeyspaceSet {
-		l.Keyspace = r.Result.Keyspace
-	}
-	return &Page{Result: r.Result, Rows: table.Rows}, nil
+	return &Page{Result: requests[0].Result, Rows: table.Rows}, requests[0].Err
 }
 
-// Remote is a database behind the native protocol.
-type Remote struct{ Conn *client.Conn }
+// Remote is a database behind the native protocol. When its connection is lost,
+// it makes another for the next statement.
+type Remote struct {
+	Address  string
+	conn     *client.Conn
+	keyspace string // of conn
+}
 
-// Page implements Database. If ctx ends meanwhile, it closes the connection.
-func (r Remote) Page(ctx context.Context, parsed *syntax.Parsed, pagingState []byte) (*Page, error) {
-	defer context.AfterFunc(ctx, func() { r.Conn.Close() })()
-	params := client.Params{Consistency: backend.Quorum, PageSize: pageSize, PagingState: pagingState}
-	result, err := r.Conn.Query(parsed.Text(), params)
+// Connect makes sure of a connection that is in the keyspace, if one is given.
+func (r *Remote) Connect(ctx context.Context, keyspace string) (err error) {
+	if r.conn == nil {
+		if r.conn, err = client.Dial(ctx, r.Address, client.Options{}); err != nil {
+			return fmt.Errorf("cannot reach a server at %s: %w", r.Address, err)
+		}
+		r.keyspace = ""
+	}
+	if keyspace != r.keyspace {
+		if _, err := r.query(ctx, "USE "+syntax.QuoteName(keyspace), client.Params{}); err != nil {
+			return fmt.Errorf("%s is not serving keyspace %s: %s", r.Address, keyspace, err.Error())
+		}
+	}
+	return nil
+}
+
+// Close closes the connection.
+func (r *Remote) Close() error {
+	if conn := r.conn; conn != nil {
+		r.conn = nil
+		conn.Close()
+	}
+	return nil
+}
+
+// Page implements Database.
+func (r *Remote) Page(ctx context.Context, keyspace string, parsed *syntax.Parsed, request backend.Request) (*Page, error) {
+	if _, leaves := parsed.Statement.(*syntax.Use); leaves {
+		keyspace = r.keyspace // the one in use may be gone
+	}
+	if err := r.Connect(ctx, keyspace); err != nil {
+		return nil, err
+	}
+	r.conn.Consistency = request.Consistency // which may be Any
+	result, err := r.query(ctx, parsed.Text(), client.Params{
+		SerialConsistency: request.SerialConsistency, PageSize: request.PageSize, PagingState: request.PagingState,
+	})
 	if err == nil {
 		return &Page{Result: result.Result, Rows: result.Rows}, nil
-	}
-	if ctx.Err() != nil {
-		return nil, fmt.Errorf("the statement may still be running on the server: %w", ctx.Err())
 	}
 	// The server saw the statement alone, and not the file around it.
 	if e := diag.From(err); e.Span != (diag.Span{}) {
@@ -76,4 +93,36 @@ func (r Remote) Page(ctx context.Context, parsed *syntax.Parsed, pagingState []b
 		e.Span = diag.Span{Start: start + e.Span.Start, End: start + e.Span.End}
 	}
 	return nil, err
+}
+
+// query gives up the connection if ctx ends, since the protocol cannot cancel.
+func (r *Remote) query(ctx context.Context, text string, params client.Params) (*client.Result, error) {
+	conn := r.conn
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	result, err := conn.Query(text, params)
+	_, refused := errors.AsType[*diag.Error](err)
+	if !stop() || err != nil && !refused {
+		r.Close()
+		r.keyspace = ""
+	}
+	switch {
+	case err == nil && result.Kind == backend.KeyspaceSet:
+		r.keyspace = result.Keyspace
+	case err != nil && !refused:
+		err = fmt.Errorf("the connection to %s ended, and the statement may still take effect: %w", r.Address, errors.Join(ctx.Err(), err))
+	}
+	return result, err
+}
+
+// ask runs a statement of the shell's own, and returns all its rows.
+func (s *Shell) ask(ctx context.Context, text string) ([][][]byte, error) {
+	parsed, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.Database.Page(ctx, s.Keyspace, parsed, backend.Request{Consistency: backend.LocalOne})
+	if err != nil {
+		return nil, errors.New(diag.From(err).Error()) // its span is of no text that the user wrote
+	}
+	return page.Rows, nil
 }

@@ -3,11 +3,12 @@ package shell
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/partita-db/partita/internal/bulk"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
@@ -74,13 +75,12 @@ func appendVisibleLines(dst, text []byte) []byte {
 	return dst
 }
 
-func isNumber(t *types.Type) bool {
-	switch t.Kind {
-	case types.KindTinyint, types.KindSmallint, types.KindInt, types.KindBigint, types.KindVarint,
-		types.KindCounter, types.KindDecimal, types.KindFloat, types.KindDouble:
-		return true
-	}
-	return false
+// Visible is a Writer for whole lines that go to a terminal.
+type Visible struct{ io.Writer }
+
+func (v Visible) Write(lines []byte) (int, error) {
+	_, err := v.Writer.Write(appendVisibleLines(nil, lines))
+	return len(lines), err
 }
 
 type jsonPrinter struct{}
@@ -126,38 +126,16 @@ func (p *csvPrinter) appendPage(dst []byte, page *Page) []byte {
 
 func (p *csvPrinter) appendField(dst []byte, t *types.Type, value []byte, last bool) []byte {
 	if value != nil {
-		p.field = t.AppendText(p.field[:0], value)
-		if startsFormula(p.field) && (!isNumber(t) || bytes.HasSuffix(p.field, []byte("Infinity"))) {
-			p.field = slices.Insert(p.field, 0, '\'')
-		}
+		p.field = bulk.AppendCell(p.field[:0], t, value)
 		if p.escape {
 			p.field = appendVisible(nil, p.field)
 		}
-		dst = appendQuoted(dst, p.field)
+		dst = bulk.AppendField(dst, p.field)
 	}
 	if last {
 		return append(dst, '\n')
 	}
 	return append(dst, ',')
-}
-
-// startsFormula reports whether a spreadsheet might run text, which a leading
-// apostrophe prevents. Text that has one before such a start gets another, so
-// that taking one away always gives the value back.
-func startsFormula(text []byte) bool {
-	text = bytes.TrimLeft(text, "' ")
-	first, _ := utf8.DecodeRune(text)
-	return strings.ContainsRune("=+-@\t\r\n＝＋－＠", first)
-}
-
-// appendQuoted also quotes what a spreadsheet of another locale would split at.
-func appendQuoted(dst, field []byte) []byte {
-	if len(field) > 0 && !bytes.ContainsAny(field, ",\"\r\n;\t") {
-		return append(dst, field...)
-	}
-	dst = append(dst, '"')
-	dst = append(dst, bytes.ReplaceAll(field, []byte(`"`), []byte(`""`))...)
-	return append(dst, '"')
 }
 
 // schemaPrinter prints the statements of a DESCRIBE as they would be typed, and

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/engine"
 	"github.com/partita-db/partita/internal/server"
-	"github.com/partita-db/partita/internal/server/client"
 )
 
 type fixture struct {
@@ -26,7 +26,7 @@ func eachDatabase(t *testing.T, test func(f *fixture)) {
 	for _, remote := range []bool{false, true} {
 		t.Run(fmt.Sprint("remote=", remote), func(t *testing.T) {
 			f := &fixture{t: t}
-			f.Shell = Shell{Database: open(t, remote), Out: &f.out, Messages: &f.messages}
+			f.Shell = Shell{Database: open(t, remote), Reads: backend.One, Writes: backend.One, Out: &f.out, Messages: &f.messages}
 			f.expect(`CREATE KEYSPACE k WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1};
 				USE k; CREATE TABLE t (p int, c int, v text, PRIMARY KEY (p, c))`, "", "")
 			test(f)
@@ -42,7 +42,7 @@ func open(t *testing.T, remote bool) Database {
 	t.Cleanup(func() { e.Close() })
 	b := system.Wrap(e, system.Node{})
 	if !remote {
-		return &Local{Backend: b}
+		return Local{Backend: b}
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -51,12 +51,9 @@ func open(t *testing.T, remote bool) Database {
 	s := server.New(b, server.Options{})
 	go func() { _ = s.Serve(listener) }()
 	t.Cleanup(s.Close)
-	conn, err := client.Dial(t.Context(), listener.Addr().String(), client.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { conn.Close() })
-	return Remote{conn}
+	r := &Remote{Address: listener.Addr().String()}
+	t.Cleanup(func() { r.Close() })
+	return r
 }
 
 func (f *fixture) run(script string) (out, messages string) {
@@ -168,9 +165,82 @@ two');
 			FROM t;
 			exit
 			SELECT c FROM t;`
-		err := f.Converse(f.t.Context(), strings.NewReader(typed))
+		err := f.Interact(f.t.Context(), strings.NewReader(typed))
 		if err != nil || f.out.String() != "v\n\"one;\ntwo\"\n" || strings.Count(f.messages.String(), "error:") != 1 {
 			f.t.Errorf("got %v\n%s%s", err, &f.out, &f.messages)
 		}
+	})
+}
+
+func TestCommands(t *testing.T) {
+	eachDatabase(t, func(f *fixture) {
+		f.Format = CSV
+		f.expect("consistency", "", "level is ONE.")
+		f.expect("CONSISTENCY any -- for writes\nINSERT INTO t (p, c, v) VALUES (1, 1, 'x;\nexit;')", "", "level is ANY.")
+		f.expect("SELECT c FROM t", "", "a.cql:1:1: error: ANY")
+		f.expect("CONSISTENCY ALL; PAGING 1; SELECT c, v AS help FROM t", "c,help\n1,\"x;\nexit;\"\n", "page size is 1.")
+		f.expect("serial consistency local_serial", "", "level is LOCAL_SERIAL.")
+		f.expect("TRUNCATE t;\nCONSISTENCY MOST", "", "a.cql:2:1: error: MOST is not a level")
+		f.expect("SELECT c FROM t; EXIT; SELECT c FROM t", "c\n1\n", "")
+	})
+}
+
+func TestWholeStatements(t *testing.T) {
+	for typed, want := range map[string]bool{
+		"": true, "help": true, "paging x": true, "SELECT 1 FROM;": true, "SELECT FROM; -- c": true, "EXPLAIN SELECT * FROM t WHERE p = ?;": true,
+		"EXPLAIN": false, "EXPLAIN SELECT * FROM t": false, "SELECT ';": false, "SELECT a,\nhelp": false, "/* a;": false,
+		"BEGIN BATCH DELETE FROM t WHERE p = 1;": false, "SELECT * FROM t -- ;": false,
+	} {
+		if isWhole(typed+"\n") != want {
+			t.Errorf("%q: want %v", typed, want)
+		}
+	}
+	if line, _ := oneLine("SELECT a -- why\n  FROM t /* x */ WHERE v = 'a  -- b';\n"); line != "SELECT a FROM t WHERE v = 'a  -- b';" {
+		t.Error(line)
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	eachDatabase(t, func(f *fixture) {
+		f.expect(`CREATE TABLE "Trips" (id int PRIMARY KEY, venue text, "Fare" int)`, "", "")
+		for typed, want := range map[string]string{
+			"sel|": "select", "SEL|": "SELECT", "SELECT * FROM tr|": `"Trips"`, "select * from k|": "k.", "SELECT * FROM k.|": `"Trips" t`,
+			`SELECT * FROM "Trips" WHERE ve|`: "venue", `SELECT "Fa| FROM "Trips"`: `"Fare"`, "SELECT ve| FROM t": "", "use system_sc|": "system_schema",
+			"SELECT 'é', ve|": "venue", "SELECT * FROM system.local WHERE cluster_|": "cluster_name", "CONSISTENCY LOCAL_Q|": "LOCAL_QUORUM",
+			"INSERT INTO t (v) VALUES ('ve|": "", "|": "", "use k; desc|": "describe",
+		} {
+			head, tail, _ := strings.Cut(typed, "|")
+			_, words, _ := (&conversation{Shell: &f.Shell}).complete(f.t.Context(), head+tail, len([]rune(head)))
+			if got := strings.Join(words, " "); got != want {
+				f.t.Errorf("%s: got %s, want %s", typed, got, want)
+			}
+		}
+	})
+}
+
+func TestExplainPlainTables(t *testing.T) {
+	eachDatabase(t, func(f *fixture) {
+		f.expect("EXPLAIN SELECT * FROM t WHERE p IN (1, 2) AND c > ? AND v = 'x' LIMIT 3 ALLOW FILTERING", `
+ Tables      t
+ Partitions  2
+ Step 1      Read t by p.
+ Step 2      Seek by c within each partition.
+ Step 3      Filter the rows by v.
+ Step 4      Stop at LIMIT 3.
+`, "")
+		f.expect("explain SELECT * FROM t WHERE v = 'x'", "", "ALLOW FILTERING")
+		f.expect("CREATE INDEX by_v ON t (v) USING 'sai'; EXPLAIN SELECT * FROM t WHERE v = 'x'; EXPLAIN DELETE FROM t WHERE p = 1", `
+ Tables      t
+ Partitions  those that the index finds, asking across the cluster
+ Step 1      Find the rows through an index on v.
+ Tables      t
+ Partitions  1
+ Step 1      Write a tombstone over each partition of t.
+ Step 2      Keep by_v in step.
+`, "")
+		f.run("EXPLAIN INSERT INTO t (p, c) VALUES (1, 1)")
+		f.expect("SELECT p FROM t", " p\n---\n(0 rows)\n", "")
+		f.expect("EXPLAIN TRUNCATE t", "", "EXPLAIN takes a SELECT")
+		f.expect("EXPLAIN SELECT w FROM t", "", "a.cql:1:16: error: Undefined column name w")
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/partita-db/partita/internal/bulk"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 )
@@ -83,7 +84,7 @@ func (p *tablePrinter) appendLine(dst []byte, columns []schema.ColumnSpec, cells
 		dst = append(dst, ' ')
 		padding := bytes.Repeat([]byte(" "), max(p.widths[i]-displayWidth(cell), 0))
 		switch {
-		case isNumber(columns[i].Type):
+		case bulk.IsNumber(columns[i].Type):
 			dst = append(append(dst, padding...), cell...)
 		case i < len(cells)-1:
 			dst = append(append(dst, cell...), padding...)
