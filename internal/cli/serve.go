@@ -65,14 +65,16 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer listener.Close()
 	defer catchSignals(cmd)()
-	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces)}
+	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces), Clients: new(system.Clients)}
 	db, err := c.open(cmd.Context(), m, node)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	s := server.New(db, server.Options{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces})
+	s := server.New(db, server.Options{
+		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces, Clients: node.Clients,
+	})
 	defer s.Close()
 	defer context.AfterFunc(cmd.Context(), s.Close)()
 	for _, l := range db.Store.Layouts() {

@@ -114,7 +114,8 @@ func (g *guard) judge(batch *query.Batch, result *backend.Result) error {
 		tables = append(tables, p.table.Keyspace+"."+p.table.Name)
 	}
 	slices.Sort(tables)
-	names := strings.Join(slices.Compact(tables), ", ")
+	tables = slices.Compact(tables)
+	names := strings.Join(tables, ", ")
 	switch {
 	case len(keys) > 1 && size > batchFailSize:
 		return diag.Invalidf("Batch too large").
@@ -123,7 +124,11 @@ func (g *guard) judge(batch *query.Batch, result *backend.Result) error {
 		warn("Batch for [%s] is of size %d, exceeding specified threshold of %d by %d.", names, size, batchWarnSize, size-batchWarnSize)
 	}
 	if len(keys) > batchWarnPartitions && batch.Kind != syntax.Logged {
-		warn("Unlogged batch covering %d partitions detected against [%s]: separate writes are faster on a cluster", len(keys), names)
+		noun := "table"
+		if len(tables) > 1 {
+			noun = "tables"
+		}
+		warn("Unlogged batch covering %d partitions detected against %s [%s]. Separate writes are faster on a cluster.", len(keys), noun, names)
 	}
 	return nil
 }

@@ -57,7 +57,13 @@ func (e *Engine) Prepare(_ context.Context, keyspace string, parsed *syntax.Pars
 	case *syntax.Truncate:
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
 	case *syntax.Unsupported:
-		return nil, stmt.Err()
+		if stmt.Subject == nil {
+			return nil, stmt.Err()
+		}
+		if err := schema.CheckAbsent(keyspace, stmt); err != nil {
+			return nil, err
+		}
+		return &writeStatement{}, nil // an empty batch
 	}
 	return nil, diag.Invalidf("this statement needs a connection; it cannot be run on the database itself").At(parsed.Statement)
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"runtime/debug"
 
+	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/server/protocol"
 )
@@ -22,6 +23,7 @@ type conn struct {
 	version     protocol.Version
 	diagnostics bool
 	keyspace    string
+	client      system.Client
 
 	*round       // only while there are requests to handle
 	broken error // why the connection must end
@@ -34,6 +36,7 @@ func newConn(s *Server, socket net.Conn) *conn {
 func (c *conn) serve() {
 	defer c.events.stop()
 	defer c.socket.Close()
+	defer c.server.clients.Remove(&c.client)
 	defer func() {
 		if cause := recover(); cause != nil {
 			_ = c.server.bug(cause) // outside any request, it ends the connection
@@ -74,6 +77,7 @@ func (c *conn) drain() {
 func (c *conn) handle(frame *protocol.Frame) {
 	defer c.survive(frame.Stream)
 	c.follow(frame)
+	c.client.Requests.Add(1)
 	if err := c.dispatch(frame); err != nil {
 		c.refuse(frame.Stream, err)
 	}

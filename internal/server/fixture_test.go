@@ -50,8 +50,8 @@ func serve(t testing.TB, run runFunc) *fixture {
 	t.Helper()
 	e, err := engine.Open(engine.Options{})
 	check(t, err)
-	traces := new(system.Traces)
-	b := system.Wrap(e, system.Node{Traces: traces})
+	traces, clients := new(system.Traces), new(system.Clients)
+	b := system.Wrap(e, system.Node{Traces: traces, Clients: clients})
 	for _, text := range []string{
 		"CREATE KEYSPACE k WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
 		"CREATE TABLE k.t (p int, c int, v blob, PRIMARY KEY (p, c))",
@@ -64,7 +64,7 @@ func serve(t testing.TB, run runFunc) *fixture {
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	s := server.New(b, server.Options{Traces: traces, Logger: slog.New(slog.DiscardHandler)})
+	s := server.New(b, server.Options{Clients: clients, Traces: traces, Logger: slog.New(slog.DiscardHandler)})
 	served := make(chan error)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {

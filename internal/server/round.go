@@ -164,6 +164,7 @@ func (c *conn) answer(call *call, r *backend.Request) {
 		call.describe(&result)
 	case backend.KeyspaceSet:
 		c.keyspace = result.Keyspace
+		c.client.Keyspace.Store(new(c.keyspace))
 	}
 	c.writer.End(result.Append(c.beginWith(call.Stream, protocol.OpResult, preamble), c.version))
 }

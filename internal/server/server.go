@@ -43,6 +43,8 @@ type Options struct {
 	// Traces gets the requests that ask to be traced. It must be the one that
 	// the backend shows in system_traces; without it, nothing is traced.
 	Traces *system.Traces
+	// Clients, if set, gets the open connections, for system_views.clients.
+	Clients *system.Clients
 }
 
 // Server serves one backend to any number of connections.
@@ -50,6 +52,7 @@ type Server struct {
 	backend    backend.Backend
 	logger     *slog.Logger
 	traces     *system.Traces
+	clients    *system.Clients
 	statements *statements
 	unwatch    func()
 
@@ -69,6 +72,7 @@ func New(b backend.Backend, options Options) *Server {
 		backend:    b,
 		logger:     cmp.Or(options.Logger, slog.Default()),
 		traces:     options.Traces,
+		clients:    options.Clients,
 		statements: newStatements(b),
 		conns:      map[*conn]struct{}{},
 	}

@@ -20,7 +20,7 @@ func (c *conn) startup(stream int16, d *protocol.Decoder) error {
 	}
 	options := map[string]string{}
 	for key, value := range d.StringMap() {
-		options[strings.ToUpper(key)] = value
+		options[strings.ToUpper(key)] = strings.ToValidUTF8(value, "")
 	}
 	if err := d.Err(); err != nil {
 		return err
@@ -32,6 +32,8 @@ func (c *conn) startup(stream int16, d *protocol.Decoder) error {
 	if err != nil {
 		return err
 	}
+	c.client.Address, c.client.Version, c.client.Options = addrPort(c.socket.RemoteAddr()), int(c.version), options
+	c.server.clients.Add(&c.client)
 	c.writer.End(c.begin(stream, protocol.OpReady))
 	c.flush() // READY is the last message in the old framing
 	c.reader.Framing, c.writer.Framing = framing, framing

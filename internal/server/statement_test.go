@@ -232,3 +232,19 @@ func TestTracing(t *testing.T) {
 		}
 	})
 }
+
+func TestClientsAreListed(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s session, _ client.Options) {
+		s.exec("USE k")
+		const text = "SELECT request_count FROM system_views.clients WHERE keyspace_name = 'k'"
+		total := func() (n int64) {
+			for _, row := range s.exec(text).Rows {
+				n += types.AsInt(row[0])
+			}
+			return n
+		}
+		if before, after := total(), total(); before < 3 || after != before+1 {
+			t.Errorf("the connection's requests went from %d to %d", before, after)
+		}
+	})
+}

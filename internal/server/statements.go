@@ -136,17 +136,27 @@ func (s *statements) compile(ctx context.Context, keyspace string, text []byte) 
 	st := &statement{keyspace: keyspace, text: string(text)}
 	parsed, err := syntax.Parse(st.text)
 	if err != nil {
-		return nil, withPosition(diag.From(err), st.text)
+		return nil, withPosition(diag.From(withPhrase(err)), st.text)
 	}
 	if n := len(parsed.Markers); n > math.MaxUint16 {
 		return nil, diag.Invalidf("Too many markers(?). %d markers exceed the allowed maximum of %d", n, math.MaxUint16)
 	}
 	if st.Statement, err = s.backend.Prepare(ctx, keyspace, parsed); err != nil {
-		return nil, err
+		return nil, withPhrase(err)
 	}
 	st.signature = st.Signature()
 	st.effect, st.qualified = classify(parsed.Statement)
 	return st, nil
+}
+
+// withPhrase puts a refusal's Phrase into its words.
+func withPhrase(err error) error {
+	e := *diag.From(err)
+	if e.Phrase == "" {
+		return err
+	}
+	e.Message = e.Phrase + ": " + e.Message
+	return &e
 }
 
 // withPosition puts a syntax error's place into its words, which are all that a

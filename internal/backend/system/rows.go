@@ -40,6 +40,7 @@ var sources = map[string]func(*sheet){
 	"system_virtual_schema.columns":   func(s *sheet) { s.addColumns(true) },
 	"system_traces.sessions":          (*sheet).addTraceSessions,
 	"system_traces.events":            (*sheet).addTraceEvents,
+	"system_views.clients":            (*sheet).addClients,
 	"system_views.settings":           (*sheet).addSettings,
 	"system_views.sai_column_indexes": (*sheet).addAttachedIndexes,
 }
@@ -79,6 +80,10 @@ func (s *sheet) addSettings() {
 		"rpc_address": s.Address.Addr().String(), "native_transport_port": strconv.Itoa(int(s.Address.Port())),
 		"materialized_views_enabled": "false", "sasi_indexes_enabled": "false",
 		"user_defined_functions_enabled": "false", "dynamic_data_masking_enabled": "false",
+		"drop_compact_storage_enabled": "false", "cdc_enabled": "false", "default_secondary_index": "legacy_local_table",
+		"batch_size_warn_threshold": "5KiB", "batch_size_fail_threshold": "50KiB",
+		"unlogged_batch_across_partitions_warn_threshold": "10", "native_transport_max_frame_size": "16MiB",
+		"tombstone_warn_threshold": "1000", "tombstone_failure_threshold": "100000",
 	} {
 		s.add(cells{"name": text(name), "value": text(value)})
 	}

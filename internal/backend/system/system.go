@@ -26,6 +26,7 @@ import (
 type Node struct {
 	Address netip.AddrPort // where clients connect; by default 127.0.0.1:9042
 	Traces  *Traces        // what system_traces shows; may be nil
+	Clients *Clients       // what system_views.clients shows; may be nil
 }
 
 type addressKey struct{}
@@ -60,7 +61,9 @@ func (s *statement) Signature() *backend.Signature { return s.signature }
 func (d *decorator) Prepare(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {
 	switch s := parsed.Statement.(type) {
 	case *syntax.Unsupported:
-		return nil, s.Err()
+		if s.Subject == nil { // only the database knows whether a subject exists
+			return nil, s.Err()
+		}
 	case *syntax.Use:
 		return prepareUse(s), nil
 	case *syntax.Describe:

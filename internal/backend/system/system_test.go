@@ -244,7 +244,7 @@ func TestRefusals(t *testing.T) {
 		"TRUNCATE system_schema.tables":                                            diag.Unauthorized,
 		"BEGIN BATCH UPDATE system.local SET rack = '' WHERE key = '' APPLY BATCH": diag.Unauthorized,
 		"SELECT * FROM system.local JOIN system.peers ON a = b":                    diag.Syntax,
-		"DROP TRIGGER g ON t":                                                      diag.Invalid,
+		"CREATE TRIGGER g ON t USING 'c'":                                          diag.Invalid,
 		"DESCRIBE KEYSPACE":                                                        diag.Invalid,
 		"DESCRIBE TABLE t":                                                         diag.Invalid,
 	} {

@@ -125,6 +125,13 @@ CREATE TABLE system_virtual_schema.columns (
     PRIMARY KEY (keyspace_name, table_name, column_name)
 ) WITH comment = 'the columns of the virtual tables';
 
+CREATE TABLE system_views.clients (
+    address inet, port int, client_options frozen<map<text, text>>, connection_stage text,
+    driver_name text, driver_version text, hostname text, keyspace_name text, protocol_version int,
+    request_count bigint, ssl_cipher_suite text, ssl_enabled boolean, ssl_protocol text, username text,
+    PRIMARY KEY (address, port)
+) WITH comment = 'the open connections';
+
 CREATE TABLE system_views.settings (name text PRIMARY KEY, value text)
 WITH comment = 'those settings of Cassandra that mean something here';
 

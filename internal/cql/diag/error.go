@@ -65,6 +65,10 @@ type Error struct {
 	Message string // what is wrong, in one line
 	Hint    string // what to do about it; may be empty or hold several lines
 	Span    Span
+	// Phrase, if set, is what programs look for in Cassandra's message but people
+	// would not miss. The server puts it before Message when a statement does not
+	// compile.
+	Phrase string
 
 	// Keyspace and Name identify the table of an AlreadyExists error (Name is
 	// empty for a keyspace) or the function of a FunctionFailure.

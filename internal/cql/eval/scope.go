@@ -14,6 +14,7 @@
 package eval
 
 import (
+	"strings"
 	"time"
 
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -172,6 +173,9 @@ func (l *TermList) Eval(env *Env, dst [][]byte) (values [][]byte, unset bool, er
 // stored, may hold null.
 func (l *TermList) split(env *Env, dst [][]byte) (values [][]byte, unset bool, err error) {
 	list := env.Values[l.list.index]
+	if list == nil && strings.HasPrefix(l.element.Name, "(") { // of a multi-column relation
+		return nil, false, diag.Invalidf("Invalid null value for IN restriction on %s", l.element.Name)
+	}
 	if list == nil {
 		return nil, false, diag.Invalidf("Invalid null value for column %s", l.element.Name)
 	}

@@ -61,8 +61,8 @@ func NewOperation(scope *eval.Scope, t *schema.Table, a syntax.Assignment) (*Ope
 		return nil, err
 	}
 	if op.Action == Replace && op.Column.Type.Kind == types.KindCounter {
-		return nil, diag.Invalidf("Cannot set the value of counter column %s", op.Column.Name).
-			At(a).Hintf("A counter can only be added to: SET %s = %[1]s + 1.", syntax.QuoteName(op.Column.Name))
+		return nil, diag.Invalidf("Cannot set the value of counter column %s (counters can only be incremented/decremented, not set)", op.Column.Name).
+			At(a).Hintf("Write SET %s = %[1]s + 1.", syntax.QuoteName(op.Column.Name))
 	}
 	return op, nil
 }

@@ -147,9 +147,9 @@ func (b relations) onTuple(r *restriction, left *syntax.TupleLiteral, rel syntax
 		case c.Kind != schema.Clustering:
 			return diag.Invalidf("Multi-column relations can only be applied to clustering columns but was applied to: %s", c.Name)
 		case slices.Contains(r.columns[:i], c):
-			return diag.Invalidf("Column \"%s\" appeared twice in a relation", c.Name)
+			return diag.Invalidf("Column \"%s\" appeared twice in a relation: %s", c.Name, syntax.Format(left))
 		case c.Position != r.first().Position+i:
-			return diag.Invalidf("Clustering columns must appear in the PRIMARY KEY order in multi-column relations").
+			return diag.Invalidf("Clustering columns must appear in the PRIMARY KEY order in multi-column relations: %s", syntax.Format(left)).
 				Hintf("%s", sortOrder(b.table))
 		}
 		fields[i] = c.Type

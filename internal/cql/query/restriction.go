@@ -57,6 +57,11 @@ type member struct {
 func (r *restriction) first() *schema.Column { return r.columns[0] }
 func (r *restriction) last() *schema.Column  { return r.columns[len(r.columns)-1] }
 
+// tupleName spells the columns as the name of a marker for all of them does.
+func (r *restriction) tupleName() string {
+	return "(" + strings.ReplaceAll(names(r.columns), ", ", ",") + ")"
+}
+
 // operators lists the comparisons that r makes.
 func (r *restriction) operators() []syntax.Operator {
 	var ops []syntax.Operator

@@ -79,7 +79,7 @@ func (t *Target) boundValues(env *eval.Env, r *restriction, b *bound) ([][]byte,
 	for i, v := range t.values[start:] {
 		// Cassandra lets a single column's bound be null.
 		if r.tuple != nil || types.IsUnset(v) {
-			if err := checkKeyValue(r.columns[i], v); err != nil {
+			if err := r.checkKeyValue(i, v); err != nil {
 				return nil, diag.Locate(err, r)
 			}
 		}

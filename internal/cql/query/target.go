@@ -179,7 +179,11 @@ func (t *Target) admits(partition []byte) bool {
 func checkKeySize(values [][]byte, overhead int) error {
 	size := 0
 	for _, v := range values {
-		size += len(v) + overhead
+		size += len(v)
+	}
+	// Cassandra reports the bare size if that is already too large.
+	if size <= maxKeySize {
+		size += overhead * len(values)
 	}
 	if size > maxKeySize {
 		return diag.Invalidf("Key length of %d is longer than maximum of %d", size, maxKeySize)
@@ -218,7 +222,7 @@ func (t *Target) combine(env *eval.Env, rs restrictions, keys []Key) ([]Key, err
 		values := t.values[from:]
 		for i, v := range values {
 			if len(v) == 0 {
-				if err := checkKeyValue(r.columns[i%len(r.columns)], v); err != nil {
+				if err := r.checkKeyValue(i%len(r.columns), v); err != nil {
 					return nil, diag.Locate(err, r)
 				}
 			}
@@ -245,8 +249,13 @@ func (t *Target) combine(env *eval.Env, rs restrictions, keys []Key) ([]Key, err
 	return keys, nil
 }
 
-func checkKeyValue(c *schema.Column, v []byte) error {
-	switch {
+// checkKeyValue refuses null and unset for the restriction's column i.
+func (r *restriction) checkKeyValue(i int, v []byte) error {
+	switch c := r.columns[i]; {
+	case v == nil && r.tuple != nil && r.kind != between:
+		return diag.Invalidf("Invalid null value for column %s", c.Name)
+	case types.IsUnset(v) && r.tuple != nil:
+		return diag.Invalidf("Invalid unset value for tuple field number %d, which is column %s", i, c.Name)
 	case v == nil:
 		return diag.Invalidf("Invalid null value in condition for column %s", c.Name)
 	case types.IsUnset(v):
@@ -272,6 +281,8 @@ func (t *Target) appendChoices(env *eval.Env, r *restriction) error {
 	switch {
 	case err != nil:
 		return err
+	case unset && r.tuple != nil:
+		return diag.Invalidf("Invalid unset value for in%s", r.tupleName()).At(r)
 	case unset:
 		return diag.Invalidf("Invalid unset value for column %s", names(r.columns)).At(r)
 	}
@@ -314,9 +325,9 @@ func (t *Target) appendOperand(env *eval.Env, r *restriction, o *operand) error 
 	switch {
 	case err != nil:
 	case v == nil:
-		err = diag.Invalidf("Invalid null value for column %s", names(r.columns)).At(r)
+		err = diag.Invalidf("Invalid null value for tuple %s", r.tupleName()).At(r)
 	case types.IsUnset(v):
-		err = diag.Invalidf("Invalid unset value for column %s", names(r.columns)).At(r)
+		err = diag.Invalidf("Invalid unset value for tuple %s", r.tupleName()).At(r)
 	default:
 		t.values, err = r.tuple.Split(t.values, v)
 	}

@@ -63,7 +63,7 @@ func (u Using) TTL(env *eval.Env, ttl int32) (int32, error) {
 	case ttl > schema.MaxTTL:
 		return 0, diag.Invalidf("ttl is too large. requested (%d) maximum (%d)", ttl, schema.MaxTTL)
 	case ttl > 0 && env.Now.Unix()+int64(ttl) > maxExpiry:
-		return 0, diag.Invalidf("a ttl of %d seconds exceeds maximum supported expiration date of 2038-01-19T03:14:06+00:00", ttl).
+		return 0, diag.Invalidf("A request with ttl of %d seconds exceeds maximum supported expiration date of 2038-01-19T03:14:06+00:00", ttl).
 			Hintf("Use a lower TTL, or 0 to keep the data for ever.")
 	}
 	return ttl, nil

@@ -66,6 +66,14 @@ func (o *output) begin(stmt *Statement, env *eval.Env, req *backend.Request, emp
 	return nil
 }
 
+// serialOverSeveral reports whether Cassandra would have to make one serial read
+// of several partitions. When it pages or aggregates, it takes them one by one.
+func (o *output) serialOverSeveral(t *query.Target) bool {
+	level := o.req.Consistency
+	return (level == backend.Serial || level == backend.LocalSerial) && len(t.Partitions) > 1 && !t.Idle &&
+		!o.aggregating && (o.pageSize == 0 || o.resume.partition == nil && o.remaining <= o.pageSize)
+}
+
 func (o *output) warn(text string) { o.req.Result.Warnings = append(o.req.Result.Warnings, text) }
 
 // enter starts a partition, and returns the last suffix that an earlier page

@@ -72,6 +72,10 @@ func (r *Reader) Run(ctx context.Context, stmt *Statement, cursor Cursor, env *e
 	if err := r.out.begin(stmt, env, req, r.target.Idle); err != nil {
 		return err
 	}
+	if r.out.serialOverSeveral(&r.target) {
+		return diag.Invalidf("SERIAL/LOCAL_SERIAL consistency may only be requested for one partition at a time").
+			Hintf("Read each partition with a query of its own.")
+	}
 	err := r.walk()
 	if err == nil || errors.Is(err, errDone) {
 		err = cursor.Err()
@@ -81,7 +85,7 @@ func (r *Reader) Run(ctx context.Context, stmt *Statement, cursor Cursor, env *e
 	}
 	if r.tombstones > tombstonesWarn && !r.Unguarded {
 		req.Result.Warnings = append(req.Result.Warnings, fmt.Sprintf(
-			"Read %d live rows and %d tombstone cells from %s.%s (see tombstone_warn_threshold)",
+			"Read %d live rows and %d tombstone cells for query on %s.%s (see tombstone_warn_threshold)",
 			r.out.accepted, r.tombstones, plan.Table.Keyspace, plan.Table.Name))
 	}
 	return err
@@ -143,7 +147,8 @@ func (r *Reader) walk() error {
 	if resume != nil {
 		i := slices.IndexFunc(partitions, func(p query.Key) bool { return bytes.Equal(p.Bytes, resume) })
 		if i < 0 {
-			return PagingStateError()
+			// Not a Protocol error, on which drivers close the connection.
+			return diag.Invalidf("Invalid value for the paging state: it is for a partition that this query does not read")
 		}
 		partitions = partitions[i:]
 	}

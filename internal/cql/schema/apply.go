@@ -39,6 +39,23 @@ func Check(ddl syntax.DDL) error {
 	return nil
 }
 
+// CheckAbsent judges a DROP or ALTER of a kind of object that no catalog holds.
+// If it returns nil, the statement succeeds and does nothing.
+func CheckAbsent(current string, s *syntax.Unsupported) error {
+	subject := s.Subject
+	keyspace := cmp.Or(subject.Name.Keyspace, current)
+	switch {
+	case keyspace == "":
+		return errNoKeyspace().At(subject.Name)
+	case IsSystemKeyspace(keyspace):
+		return errSystemKeyspace(keyspace).At(subject.Name)
+	case subject.IfExists:
+		return nil
+	}
+	return diag.Invalidf("%s '%s.%s' doesn't exist", subject.Kind, keyspace, subject.Name.Name).At(subject.Name).
+		Hintf("%s.", s.Err().Message)
+}
+
 // apply and those it calls return no Catalog when nothing changed.
 func (c *Catalog) apply(current string, ddl syntax.DDL) (Outcome, error) {
 	switch s := ddl.(type) {

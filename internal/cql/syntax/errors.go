@@ -26,7 +26,30 @@ func (p *parser) failWith(expected, hint string) {
 	if p.tok.kind == endToken && p.prev.End > 0 {
 		at = diag.Span{Start: p.prev.End, End: p.prev.End}
 	}
-	p.refuse(at, hint, "expected %s, found %s", expected, p.describe(p.tok))
+	err := diag.Errorf(diag.Syntax, "expected %s, found %s", expected, p.describe(p.tok)).At(at)
+	err.Hint, err.Phrase = hint, p.phrase(expected)
+	panic(refusal{err})
+}
+
+// phrase names the fault as Cassandra's generated parser mostly would: that tells
+// a place where only one token could stand from a place with a choice.
+func (p *parser) phrase(expected string) string {
+	found := shorten(p.written(p.tok))
+	switch {
+	case p.tok.kind == endToken:
+		found = "<EOF>"
+	case p.tok.isConstant(StringLiteral):
+		found = shorten(p.tok.text)
+	}
+	switch {
+	case strings.HasPrefix(expected, "the end of") && !p.tok.is("or"):
+		expected = "EOF"
+	case strings.Contains(expected, " "):
+		return "no viable alternative at input '" + found + "'"
+	case isLetter(expected[0]):
+		expected = "K_" + expected
+	}
+	return "mismatched input '" + found + "' expecting " + expected
 }
 
 // fail refuses the current token, with advice if it shows a known habit.

@@ -63,6 +63,12 @@ func (p *parser) create(start int) Statement {
 	case p.acceptPhrase("or", "replace"):
 		p.choice("function", "aggregate")
 		return p.skipUnsupported(userFunctions)
+	case p.accept("function"), p.accept("aggregate"):
+		return p.skipUnsupported(userFunctions)
+	case p.accept("trigger"):
+		return p.skipUnsupported(triggers)
+	case p.acceptPhrase("materialized", "view"):
+		return p.skipUnsupported(materializedViews)
 	}
 	return p.otherObject("keyspace", "table", "type", "index", "entity", "query")
 }
@@ -75,8 +81,8 @@ func (p *parser) alter(start int) Statement {
 		return p.alterTable(start)
 	case p.accept("type"):
 		return p.alterType(start)
-	case p.tok.isAny("function", "aggregate", "trigger"):
-		p.failChoice("keyspace", "table", "type")
+	case p.acceptPhrase("materialized", "view"):
+		return p.skipAbout("Materialized view", materializedViews)
 	}
 	return p.otherObject("keyspace", "table", "type")
 }
@@ -93,6 +99,14 @@ func (p *parser) drop(start int) Statement {
 		s.Kind, s.IfExists, s.Name = TypeObject, p.ifExists(), p.userTypeName()
 	case p.accept("index"):
 		s.Kind, s.IfExists, s.Name = IndexObject, p.ifExists(), p.qualifiedName("index")
+	case p.acceptPhrase("materialized", "view"):
+		return p.skipAbout("Materialized view", materializedViews)
+	case p.accept("function"):
+		return p.skipAbout("Function", userFunctions)
+	case p.accept("aggregate"):
+		return p.skipAbout("Aggregate", userFunctions)
+	case p.accept("trigger"):
+		return p.skipAbout("Trigger", triggers)
 	case p.accept("identity"):
 		return p.skipUnsupported(accessControl)
 	default:
@@ -104,17 +118,10 @@ func (p *parser) drop(start int) Statement {
 
 func (id Ident) unqualified() QualifiedName { return QualifiedName{Span: id.Span, Name: id.Name} }
 
-// otherObject parses a CREATE, ALTER or DROP of something that is not one of
-// the supported kinds.
+// otherObject parses a CREATE, ALTER or DROP of a role or a user, and refuses
+// any other kind.
 func (p *parser) otherObject(supported ...string) Statement {
-	switch {
-	case p.accept("function"), p.accept("aggregate"):
-		return p.skipUnsupported(userFunctions)
-	case p.accept("trigger"):
-		return p.skipUnsupported(triggers)
-	case p.acceptPhrase("materialized", "view"):
-		return p.skipUnsupported(materializedViews)
-	case p.accept("role"), p.accept("user"):
+	if p.accept("role") || p.accept("user") {
 		return p.skipUnsupported(accessControl)
 	}
 	p.failChoice(supported...)

@@ -102,6 +102,12 @@ func (t *Type) unreadable(text string) error {
 	if message, ok := unreadableNumber[t.Kind]; ok && isInteger(text) {
 		return diag.Invalidf(message, brief(text)).Hintf("The number is out of range.")
 	}
+	if days, ok := epochDay(text); ok && t.Kind == KindDate {
+		if days < 0 {
+			return diag.Invalidf("Input date %s is less than min supported date -5877641-06-23", text)
+		}
+		return diag.Invalidf("Input date %s is greater than max supported date +5881580-07-11", text)
+	}
 	if u, ok := unreadable[t.Kind]; ok {
 		return diag.Invalidf(u.message, brief(text)).Hintf("%s", u.hint)
 	}

@@ -89,10 +89,16 @@ func parseDate(text string) ([]byte, bool) {
 	if raw, err := strconv.ParseUint(text, 10, 32); err == nil {
 		return Int32(int32(raw)), true
 	}
+	days, ok := epochDay(text)
+	return Days(int32(days)), ok && days == int64(int32(days))
+}
+
+// epochDay reads a day of the calendar, which may be beyond a date's range.
+func epochDay(text string) (int64, bool) {
 	s := scanner{rest: text}
 	year, month, day := s.isoDate()
 	days := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
-	return Days(int32(days)), s.done() && month > 0 && day > 0 && day <= daysIn(year, month) && days == int64(int32(days))
+	return days, s.done() && month > 0 && day > 0 && day <= daysIn(year, month)
 }
 
 func parseTime(text string) ([]byte, bool) {
