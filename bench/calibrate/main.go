@@ -1,7 +1,7 @@
 // Command calibrate measures the constants of the designer's cost model on a
 // Cassandra node that nothing else is using. It runs on Linux.
 //
-//	go run ./internal/design/calibrate $(test/cassandra/cassandra.sh start --tuned --port 19342)
+//	go run ./bench/calibrate $(test/cassandra/cassandra.sh start --tuned --port 19342)
 //
 // Each probe is one kind of request, and its figure is the server process's CPU
 // time for each. The constants are differences between probes.
