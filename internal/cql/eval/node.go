@@ -131,18 +131,20 @@ type composite struct {
 }
 
 func (c *composite) eval(f *frame) ([]byte, error) {
-	parts, err := f.push(c.parts)
-	if err != nil {
-		return nil, err
-	}
-	defer f.pop(len(parts))
-	for i, part := range parts {
-		if types.IsUnset(part) && c.typ.Kind == types.KindUser && !c.typ.Frozen {
-			parts[i] = nil
-		} else if err := c.check(i, part); err != nil {
+	// Each part is checked before the next is evaluated, so the first fault is the one reported.
+	for i := range c.parts {
+		pushed, err := f.push(c.parts[i : i+1])
+		if err != nil {
+			return nil, err
+		}
+		if types.IsUnset(pushed[0]) && c.typ.Kind == types.KindUser && !c.typ.Frozen {
+			pushed[0] = nil
+		} else if err := c.check(i, pushed[0]); err != nil {
 			return nil, err
 		}
 	}
+	parts := f.stack[len(f.stack)-len(c.parts):]
+	defer f.pop(len(parts))
 	return f.Join(c.typ, c.typ.Sort(parts)), nil
 }
 
