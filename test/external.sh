@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests tagged external: those that need other languages' drivers, or real Cassandra.
-# Needs Go, Python 3, Node.js, JDK 17 and Maven. What else it needs goes into the user's cache.
+# Needs Go, Python 3, Node.js, JDK 17, Maven and tmux. What else it needs goes into the user's cache.
 #
 #   test/external.sh [PACKAGE...]     all packages by default
 #
@@ -13,6 +13,15 @@ port=${PARTITA_CASSANDRA_PORT:-19142}
 # The folder is named for the pinned versions, so that changing one installs afresh.
 pins=$(cat $drivers/{python/requirements.txt,node/package.json,java/pom.xml} | cksum | cut -d' ' -f1)
 export PARTITA_DRIVERS=${XDG_CACHE_HOME:-$HOME/.cache}/partita/drivers-$pins
+PARTITA_SPARK=${PARTITA_DRIVERS%/*}/spark-$(cksum <$drivers/spark/pom.xml | cut -d' ' -f1)
+export PARTITA_SPARK
+
+install_spark() {
+  [[ -f $PARTITA_SPARK/installed ]] && return
+  echo "installing Spark into $PARTITA_SPARK"
+  mvn -B -q -f $drivers/spark/pom.xml dependency:copy-dependencies -DincludeScope=runtime -DoutputDirectory="$PARTITA_SPARK"
+  touch "$PARTITA_SPARK/installed"
+}
 
 install_drivers() {
   local dir=$PARTITA_DRIVERS
@@ -39,6 +48,7 @@ tagged=$(comm -13 <(test_files "$@") <(test_files -tags external "$@"))
 [[ $tagged ]] || { echo "no external tests in $*" >&2; exit 1; }
 
 install_drivers
+[[ $tagged != *spark_test.go* ]] || install_spark
 if [[ -z ${PARTITA_CASSANDRA:-} ]]; then
   node=$(test/cassandra/cassandra.sh start --port "$port")
   trap 'test/cassandra/cassandra.sh stop --port "$port"' EXIT
