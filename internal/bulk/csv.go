@@ -221,8 +221,9 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 		}
 		// The later values are read despite an error, for the habits that they show.
 		f := fields[at]
-		if !c.padded && f.padded != "" {
+		if column := c.file.columns[i]; !c.padded && len(f.padded) > len(f.text) && isText(column.Type) {
 			f.text = f.padded
+			c.file.note("Spaces around the text of column %s are kept, as part of it.", column.Name)
 		}
 		if values[i] = nil; f.text != "" || f.quoted && !c.quotesAll {
 			if values[i], err = c.file.value(i, c.file.unguard(f.text)); first == nil {

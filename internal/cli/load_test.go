@@ -72,7 +72,7 @@ func TestLoadAndDump(t *testing.T) {
 		{args: words("dump lines out.jsonl --force --format csv"), stderr: "Dumped 2 rows"},
 
 		// As cqlsh writes it, with no header.
-		{args: words("load lines -"), stdin: " '=x ,1,[4],9\r\n", stdout: "Loaded 1 row", stderr: "taken to be p, c, l, s"},
+		{args: words("load lines -"), stdin: " '=x ,1,[4],9\r\n", stdout: "Loaded 1 row", stderr: "taken to be p, c, l, s.\nstdin: Spaces around the text of column p are kept"},
 		{args: words("dump lines"), stdout: "\"' '=x \",1,9,[4]\n"},
 		{args: words("load items - --columns name,id"), stdin: "kind,5\n", stdout: "Loaded 1 row"},
 		{args: words("dump items --columns id,name"), stdout: "5,kind\n"},
