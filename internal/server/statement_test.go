@@ -248,3 +248,23 @@ func TestClientsAreListed(t *testing.T) {
 		}
 	})
 }
+
+func TestSerialReadsTakeOnePartitionAtATime(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s session, _ client.Options) {
+		const text = "SELECT * FROM k.t WHERE p IN (1, 2)"
+		s.ok(s.Query(text, client.Params{Consistency: backend.Serial, PageSize: 10}))
+		_, err := s.Query(text, client.Params{Consistency: backend.Serial})
+		wantError(t, err, diag.Invalid, "one partition at a time")
+		_, err = s.Query(text+" LIMIT 3", client.Params{Consistency: backend.LocalSerial, PageSize: 10})
+		wantError(t, err, diag.Invalid, "one partition at a time")
+	})
+}
+
+func TestPagingStateOfAnotherPartitionIsNoProtocolError(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s session, _ client.Options) {
+		s.exec("INSERT INTO k.t (p, c) VALUES (1, 1)")
+		first := s.ok(s.Query("SELECT * FROM k.t WHERE p = 1", client.Params{PageSize: 1}))
+		_, err := s.Query("SELECT * FROM k.t WHERE p = 2", client.Params{PageSize: 1, PagingState: first.PagingState})
+		wantError(t, err, diag.Invalid, "paging state")
+	})
+}

@@ -69,7 +69,7 @@ func (s *sorter) beginNearest(o *output, empty bool) (err error) {
 	case len(s.vector) == 0:
 		return diag.Invalidf("Unsupported null value for column %s", s.plan.Nearest.Column.Name)
 	case o.pageSize > 0 && o.pageSize < s.limit:
-		o.warn(fmt.Sprintf("Top-K queries do not support paging, so all %d rows come in one page", s.limit))
+		o.warn(fmt.Sprintf("Top-K queries do not support paging and the page size is set to %d, so all %d rows come in one page", o.pageSize, s.limit))
 	}
 	return query.CheckVector(s.plan.Nearest.Similarity, s.vector)
 }
