@@ -50,6 +50,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		paths := strings.Fields(line)
 		if rank(paths[0]) < 0 {
 			t.Errorf("the page does not name %s", paths[0])
+			continue
 		}
 		for _, imported := range paths[1:] {
 			if rank(imported) > rank(paths[0]) {
