@@ -141,7 +141,7 @@ func (h *habits) order(first, second, separator string) DateOrder {
 // clock respells a time of day with 24 hours and seconds, and leaves any zone
 // after it.
 func clock(text string) string {
-	if len(text) == len("23:59:59.999999999") && text[8] == '.' && isDigits(text[9:]) {
+	if len(text) > len("23:59:59.") && text[2] == ':' && text[5] == ':' && text[8] == '.' && isDigits(text[9:]) {
 		return text
 	}
 	m := clockTime.FindStringSubmatch(text)

@@ -31,7 +31,7 @@ func (j *jsonRecords) next(values [][]byte) (int, error) {
 		return line, fault(oneObjectEach, "the record is not valid JSON: %v", json.Unmarshal(j.text, &json.RawMessage{}))
 	}
 	var first error
-	members, _ := splitItems(string(j.text))
+	members, _ := splitItems(make([]string, 0, len(values)), string(j.text))
 	for _, member := range members {
 		entry := splitEntry(member)
 		name := unquote(entry[0])

@@ -68,7 +68,12 @@ func (h *habits) plainNumber(t *types.Type, text string) (string, error) {
 }
 
 func isDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // cutFraction splits digits at the decimal mark, which it turns into a point.
@@ -109,9 +114,15 @@ func (h *habits) cutFraction(t *types.Type, digits string) (whole, fraction stri
 
 var fractional = regexp.MustCompile(`^-?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,3}))?$`)
 
+// endsInUnit reports a suffix that Java takes for a float's type, as in 30d.
+func endsInUnit(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && strings.IndexByte("fFdD", text[len(text)-1]) >= 0
+}
+
 // number reads a plain number. A whole one may be written as 12.0 or 1.2E+1.
 func number(t *types.Type, text string) ([]byte, error) {
-	if isWhole(t) && strings.ContainsAny(text, ".eE") && fractional.MatchString(text) {
+	if isWhole(t) && !isDigits(strings.TrimPrefix(text, "-")) && fractional.MatchString(text) {
 		// From twelve digits up, a spreadsheet shows only the first few.
 		const roundedFrom = 11
 		m := fractional.FindStringSubmatch(text)
@@ -124,7 +135,7 @@ func number(t *types.Type, text string) ([]byte, error) {
 		}
 	}
 	v, err := parse(t, text)
-	if err == nil && isFloat(t) && (strings.ContainsAny(text, "fFdD") || math.IsInf(types.AsFloat(v), 0)) && !strings.HasSuffix(text, "Infinity") {
+	if err == nil && isFloat(t) && (endsInUnit(text) || math.IsInf(types.AsFloat(v), 0)) && !strings.HasSuffix(text, "Infinity") {
 		return nil, fault("Write a number within the type's range, without a unit.", "%s is not a valid %s", quote(text), t)
 	}
 	return v, err

@@ -107,12 +107,12 @@ func (h *habits) composite(t *types.Type, text string) ([]byte, error) {
 	malformed := func() error {
 		return fault("Write it in JSON or as in CQL, such as [1, 2] or {'a': 1}.", "%s is not a valid %s", quote(text), t)
 	}
-	items, ok := splitItems(text)
+	items, ok := splitItems(make([]string, 0, 8), text)
 	sized := t.Kind == types.KindTuple || t.Kind == types.KindVector
 	if !ok || sized && len(items) != max(len(t.Elems), t.Dimension) {
 		return nil, malformed()
 	}
-	parts := make([][]byte, len(t.Fields))
+	parts := make([][]byte, len(t.Fields), max(len(t.Fields), 2*len(items)))
 	for _, item := range items {
 		texts := []string{item}
 		if t.Kind == types.KindMap || t.Kind == types.KindUser {
@@ -136,7 +136,10 @@ func (h *habits) composite(t *types.Type, text string) ([]byte, error) {
 			}
 		}
 	}
-	return t.Join(make([]byte, 0, 2*len(text)), t.Sort(parts)), nil
+	if len(items) > 1 {
+		parts = t.Sort(parts)
+	}
+	return t.Join(make([]byte, 0, 8+2*len(text)), parts), nil
 }
 
 func (h *habits) setField(t *types.Type, parts [][]byte, name, text string) (err error) {
@@ -173,8 +176,8 @@ func unquote(text string) string {
 	return text
 }
 
-// splitItems returns what commas separate inside a pair of brackets.
-func splitItems(text string) (items []string, ok bool) {
+// splitItems appends to items what commas separate inside a pair of brackets.
+func splitItems(items []string, text string) (_ []string, ok bool) {
 	if len(text) < 2 || !slices.Contains([]string{"[]", "{}", "()"}, text[:1]+text[len(text)-1:]) {
 		return nil, false
 	}

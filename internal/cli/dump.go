@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -128,6 +129,10 @@ func (t *target) openTable(cmd *cobra.Command, args []string) (*transfer.Table, 
 		keyspace = m.Keyspace
 	} else if _, err := os.Stat(t.data); errors.Is(err, fs.ErrNotExist) && !t.memory && !t.cluster.chosen() {
 		return nil, nil, fmt.Errorf("there is no database in %s; name one with --data or --cluster, or give a model", t.data)
+	}
+	if t.cluster.chosen() && os.Getenv("GOGC") == "" {
+		// With only a few megabytes live, collecting would take much of the time.
+		debug.SetGCPercent(400)
 	}
 	db, err := t.open(cmd.Context(), m, system.Node{})
 	if err != nil {

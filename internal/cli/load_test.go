@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -97,6 +98,20 @@ func TestLoadAndDump(t *testing.T) {
 	}
 	expectFile(t, "out.jsonl", lines)
 	expectFile(t, "stdin.rejected.jsonl", "{\"id\": \"x\"}\n")
+}
+
+func TestAggregationAcrossAnEntity(t *testing.T) {
+	inShop(t)
+	file, want := "id,added\n", "added,count,total\n"
+	for id := range 1500 {
+		file += fmt.Sprintf("%d,2024-01-%02d\n", id, 1+id%5)
+	}
+	for day := range 5 {
+		want += fmt.Sprintf("2024-01-%02d,300,%d\n", 1+day, 5*299*300/2+300*day)
+	}
+	const query = "PAGING 2; SELECT added, count(*), sum(id) AS total FROM items GROUP BY added ALLOW FILTERING"
+	invocation{args: words("load items -"), stdin: file, stdout: "Loaded 1,500 rows"}.verify(t)
+	invocation{args: words("shell shop.cql --format csv -e", query), stdout: want, stderr: "page size"}.verify(t)
 }
 
 func TestExplainOnEntities(t *testing.T) {

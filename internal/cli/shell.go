@@ -65,6 +65,9 @@ func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if script != nil {
+		defer catchSignals(cmd)()
+	}
 	out := cmd.OutOrStdout()
 	sh := &shell.Shell{Format: c.format, Out: out, Messages: cmd.ErrOrStderr(), Terminal: isTerminal(out)}
 	closer, err := c.reach(cmd, m, sh)
@@ -79,7 +82,6 @@ func (c *shellCommand) run(cmd *cobra.Command, args []string) (err error) {
 		defer stop()
 		return sh.Interact(ctx, cmd.InOrStdin())
 	}
-	defer catchSignals(cmd)()
 	if err := sh.Run(cmd.Context(), *script); !errors.Is(err, shell.ErrRefused) {
 		return err
 	}

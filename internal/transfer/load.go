@@ -48,15 +48,17 @@ type writer interface {
 	write(ctx context.Context, rows []*row)
 }
 
+func newWriter(ctx context.Context, t *Table) (writer, error) {
+	if t.IsCounter() {
+		return newCounters(ctx, t)
+	}
+	return newInserts(ctx, t)
+}
+
 // NewLoad reads the start of a file, and writes nothing yet.
 func NewLoad(ctx context.Context, t *Table, name string, in io.Reader, o bulk.Options) (l *Load, err error) {
 	l = &Load{table: t, name: name}
-	if t.IsCounter() {
-		l.writer, err = newCounters(ctx, t)
-	} else {
-		l.writer, err = newInserts(ctx, t)
-	}
-	if err != nil {
+	if l.writer, err = newWriter(ctx, t); err != nil {
 		return nil, err
 	}
 	// cqlsh puts the key first, and the rest in the order of their names.
@@ -165,7 +167,7 @@ func (t *Table) onlyStatics(values [][]byte) bool {
 }
 
 func (l *Load) writeChunk(ctx context.Context, rows []*row) (loaded int64, stop error) {
-	l.writer.write(ctx, slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.err != nil }))
+	stop = l.write(ctx, slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.err != nil }))
 	for _, r := range rows {
 		if r.err == nil {
 			loaded++
@@ -184,6 +186,25 @@ func (l *Load) writeChunk(ctx context.Context, rows []*row) (loaded int64, stop 
 		stop = cmp.Or(stop, l.Reject(r.source, why))
 	}
 	return loaded, stop
+}
+
+// write prepares again if the schema or the design changes under the load.
+func (l *Load) write(ctx context.Context, rows []*row) error {
+	l.writer.write(ctx, rows)
+	rows = slices.DeleteFunc(rows, func(r *row) bool { return r.err == nil || diag.From(r.err).Code != diag.Unprepared })
+	if len(rows) == 0 {
+		return nil
+	}
+	w, err := newWriter(ctx, l.table)
+	if err != nil {
+		return err
+	}
+	for _, r := range rows {
+		r.err = nil
+	}
+	l.writer = w
+	w.write(ctx, rows)
+	return nil
 }
 
 // isTransient reports whether a failure is the cluster's, and not the row's.
