@@ -62,7 +62,7 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 				t.Fatalf("%s does not have %q once", s.file, s.line)
 			}
 			if *ablate == 0 {
-				t.Skip("building without it takes long: run with -ablate 30000 -timeout 1h")
+				t.Skip("building without it takes long: run with -ablate 30000 -timeout 2h")
 			}
 			changed, overlay := filepath.Join(t.TempDir(), s.file), filepath.Join(t.TempDir(), "overlay.json")
 			replace := must(json.Marshal(map[string]any{"Replace": map[string]string{must(filepath.Abs(s.file)): changed}}))

@@ -139,6 +139,17 @@ func TestParentCannotOverfillItsChildrensKeys(t *testing.T) {
 	}
 }
 
+func TestTruncateAfterDeletingADecimalKey(t *testing.T) {
+	db := startProtocol(t)
+	db.deploy(db.design("CREATE ENTITY prices (amount decimal PRIMARY KEY, name text UNIQUE);"))
+	db.do("INSERT INTO prices (amount) VALUES (1.50)")
+	db.do("INSERT INTO prices (amount) VALUES (2.50)")
+	db.do("DELETE FROM prices WHERE amount = 1.5")
+	db.expect("SELECT amount FROM prices", "2.50")
+	db.do("TRUNCATE prices")
+	db.expect("SELECT amount FROM prices", "")
+}
+
 func TestBrokenRuleUndoesAnEmbeddedBatch(t *testing.T) {
 	db := startEmbedded(t)
 	db.deploy(db.design("CREATE ENTITY users (id int PRIMARY KEY, name text UNIQUE); CREATE TABLE log (id int PRIMARY KEY);"))

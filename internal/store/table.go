@@ -69,11 +69,12 @@ func (t *table) prepareStatements(p *preparer, all []layout.Column) {
 	}
 }
 
-// identity returns the columns that hold the entity's key.
+// identity returns the columns that hold the entity's key. Where a value also has
+// a regular column it returns the one in the table's key, which a marker keeps.
 func (t *table) identity() []*layout.Column {
 	columns := make([]*layout.Column, len(t.Entity.Key))
 	for i, f := range model.Fields(t.Entity.Key) {
-		columns[i] = t.Find(f)
+		columns[i] = t.columns[slices.IndexFunc(t.columns, func(c column) bool { return c.Kind == layout.Value && c.Field == f })].Column
 	}
 	return columns
 }
