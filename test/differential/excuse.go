@@ -61,6 +61,9 @@ var excuses = []excuse{
 	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
 		return o.unindexed != nil && o.unindexed.Err != nil && o.unindexed.Err.Code == diag.ReadFailure
 	}},
+	{"Cassandra's index misreads an empty bound beside ANN", func(o outcome) bool {
+		return strings.Contains(o.step.CQL, " ANN OF ") && slices.Contains(o.step.Values, "0x") && o.bothAnswer()
+	}},
 	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
 		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
 	}},
