@@ -169,12 +169,14 @@ func (c *Condition) part(env *Env, whole []byte) ([]byte, error) {
 				key = []byte{} // as Cassandra takes it
 			}
 			return Element(t, whole, key), nil
+		case key != nil && whole == nil && t.Frozen: // Cassandra does not look at the index
+			return nil, nil
 		case types.IsUnset(key):
 			return nil, unsetInCondition()
 		case len(key) == 0:
 			return nil, diag.Invalidf("Invalid null value for list element access")
 		}
-		if at = int(types.AsInt(key)); at < 0 && (whole != nil || !t.Frozen) {
+		if at = int(types.AsInt(key)); at < 0 {
 			return nil, diag.Invalidf("Invalid negative list index %d", at)
 		}
 	}
