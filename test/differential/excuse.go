@@ -61,8 +61,8 @@ var excuses = []excuse{
 	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
 		return o.unindexed != nil && o.unindexed.Err != nil && o.unindexed.Err.Code == diag.ReadFailure
 	}},
-	{"Cassandra's index misreads an empty bound beside ANN", func(o outcome) bool {
-		return strings.Contains(o.step.CQL, " ANN OF ") && slices.Contains(o.step.Values, "0x") && o.bothAnswer()
+	{"Cassandra's ANN misses rows beside a filter", func(o outcome) bool {
+		return filterThenNearest.MatchString(o.step.CQL) && o.bothAnswer() && isSubsequence(cells(o.want), cells(o.got))
 	}},
 	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
 		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
@@ -88,6 +88,7 @@ var (
 	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	staticElement     = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS)`)
 	notATypeName      = regexp.MustCompile(`Error setting type [^[:ascii:]]`)
+	filterThenNearest = regexp.MustCompile(`WHERE .*\bv\d .* ANN OF `)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
 )
 
@@ -95,6 +96,15 @@ var (
 func sameRows(a, b *harness.Answer) bool {
 	return a.Err == nil && b.Err == nil && a.Lines(harness.Step{})[0] == b.Lines(harness.Step{})[0] &&
 		slices.EqualFunc(cells(a), cells(b), sameValue)
+}
+
+func isSubsequence(part, whole [][]byte) bool {
+	for _, v := range whole {
+		if len(part) > 0 && sameValue(part[0], v) {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
 }
 
 func (o outcome) bothAnswer() bool { return o.want.Err == nil && o.got.Err == nil }
