@@ -84,8 +84,8 @@ func TestLoadAndDump(t *testing.T) {
 		{args: words("load notes -"), stdin: "id,body\n,a\n,a\n", stdout: "Loaded 2 rows"},
 		{args: words("dump notes notes.csv"), stderr: "Dumped 2 rows"},
 
-		{args: words("load items -"), stdin: "id,nmae\n1,a\n", code: 1, stderr: `no column "nmae". If it is name, rename it`},
-		{args: words("load items - --skip-unknown"), stdin: "id,nmae\n1,a\n", stdout: "Loaded 1 row", stderr: "ignored"},
+		{args: words("load items -"), stdin: "id,nane\n1,a\n", code: 1, stderr: `no column "nane". If it is name, rename it`},
+		{args: words("load items - --skip-unknown"), stdin: "id,nane\n1,a\n", stdout: "Loaded 1 row", stderr: "ignored"},
 		{args: words("load items -"), stdin: "name,kind\na,b\n", code: 1, stderr: "no column id, which is part of the key"},
 		{args: words("load items -"), stdin: "id,name\n8,x\n9,\"y\n", code: 1, stderr: "stdin:3: a quote is never closed"},
 		{args: words("load lines -"), stdin: "p,c\na,1\nTotal,1\n", code: 3, stderr: "the last row may hold totals"},
