@@ -50,19 +50,15 @@ func (w *counters) write(ctx context.Context, rows []*row) {
 		var distinct []*row
 		seen := map[string]bool{}
 		for _, r := range rows {
-			key := pick(r.values, p.key)
-			if r.err != nil || slices.ContainsFunc(key, isMissing) {
+			if r.err != nil || slices.ContainsFunc(pick(r.values, p.key), isMissing) {
 				continue
 			}
-			var name []byte
-			for i, c := range p.key {
-				name = types.AppendPart(name, c.Type.AppendKey(nil, key[i]))
-			}
-			if seen[string(name)] { // it must see what the earlier row added
+			name := r.key(p.key)
+			if seen[name] { // it must see what the earlier row added
 				w.set(ctx, p, distinct)
 				distinct, seen = nil, map[string]bool{}
 			}
-			distinct, seen[string(name)] = append(distinct, r), true
+			distinct, seen[name] = append(distinct, r), true
 		}
 		w.set(ctx, p, distinct)
 	}

@@ -22,7 +22,7 @@ const (
 
 // inserts writes rows by INSERT. The store keeps an entity's writes to one row in
 // order. Those to a plain table carry rising timestamps, so that they can be
-// batched, sent together and sent again, and the later row still wins.
+// batched and sent together, and the later row still wins.
 type inserts struct {
 	*Table
 	whole, statics backend.Statement
@@ -62,30 +62,49 @@ type insert struct {
 }
 
 func (w *inserts) write(ctx context.Context, rows []*row) {
-	pending := make([]insert, len(rows))
-	timestamp := w.clock.Take(time.Now().UnixMicro(), len(rows))
-	for i, r := range rows {
-		bound := backend.Bound{Statement: w.whole, Values: r.values}
-		if w.onlyStatics(r.values) {
-			bound = backend.Bound{Statement: w.statics, Values: pick(r.values, w.staticColumns)}
-		}
-		if w.entity == nil {
-			bound.Values = append(bound.Values, types.Int64(timestamp+int64(i)))
-		}
-		pending[i] = insert{r, bound}
-	}
 	if w.entity != nil || !w.cluster {
-		w.send(ctx, pending, 1)
+		w.send(ctx, w.bind(rows), 1)
 		return
 	}
-	w.send(ctx, pending, batchRows)
+	w.send(ctx, w.bind(rows), batchRows)
 	for attempt := range retries { // one by one, so that a bad row spares those beside it
-		pending = slices.DeleteFunc(pending, func(i insert) bool { return i.err == nil || attempt > 0 && !isTransient(i.err) })
-		if len(pending) > 0 {
-			time.Sleep(time.Duration(attempt) * time.Second)
-			w.send(ctx, pending, 1)
+		again := w.repeats(rows, func(err error) bool { return err != nil && (attempt == 0 || isTransient(err)) })
+		if len(again) == 0 {
+			return
+		}
+		time.Sleep(time.Duration(attempt) * time.Second)
+		w.send(ctx, w.bind(again), 1)
+	}
+}
+
+// bind takes new timestamps each time. A write that timed out may have been
+// applied, and a list that is written twice at one timestamp holds both copies.
+func (w *inserts) bind(rows []*row) []insert {
+	bound := make([]insert, len(rows))
+	timestamp := w.clock.Take(time.Now().UnixMicro(), len(rows))
+	for i, r := range rows {
+		b := backend.Bound{Statement: w.whole, Values: r.values}
+		if w.onlyStatics(r.values) {
+			b = backend.Bound{Statement: w.statics, Values: pick(r.values, w.staticColumns)}
+		}
+		if w.entity == nil {
+			b.Values = append(b.Values, types.Int64(timestamp+int64(i)))
+		}
+		bound[i] = insert{r, b}
+	}
+	return bound
+}
+
+// repeats returns the rows that failed, with the later ones of their partitions,
+// which must still win.
+func (w *inserts) repeats(rows []*row, failed func(error) bool) (again []*row) {
+	partitions := map[string]bool{}
+	for _, r := range rows {
+		if failed(r.err) || r.err == nil && len(again) > 0 && partitions[r.key(w.PartitionKey)] {
+			again, partitions[r.key(w.PartitionKey)] = append(again, r), true
 		}
 	}
+	return again
 }
 
 // send runs inserts with at most so many in a request.

@@ -43,6 +43,15 @@ type row struct {
 	err    error
 }
 
+// key returns a text that rows share if they are equal in the given columns.
+func (r *row) key(columns []*schema.Column) string {
+	var key []byte
+	for _, c := range columns {
+		key = types.AppendPart(key, c.Type.AppendKey([]byte{}, r.values[c.Position]))
+	}
+	return string(key)
+}
+
 // writer writes rows that have been read without fault, and sets each one's err.
 type writer interface {
 	write(ctx context.Context, rows []*row)

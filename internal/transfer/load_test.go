@@ -1,19 +1,32 @@
 package transfer_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/bulk"
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/engine"
 	"github.com/partita-db/partita/internal/stack"
 	"github.com/partita-db/partita/internal/transfer"
 )
 
+// late applies every write, and yet reports a timeout for the first of those that
+// come batched together.
+type late struct{ backend.Backend }
+
+func (l late) Run(ctx context.Context, requests []backend.Request) {
+	l.Backend.Run(ctx, requests)
+	if requests[0].Batch != nil && requests[0].Err == nil {
+		requests[0].Err = diag.Errorf(diag.WriteTimeout, "late")
+	}
+}
+
 // The engine stands in for a cluster here, so that rows go in batches.
-func TestBatchedLoadSurvivesBadRowsAndAChangeOfSchema(t *testing.T) {
+func TestBatchedLoadSurvivesTimeoutsBadRowsAndAChangeOfSchema(t *testing.T) {
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -22,7 +35,7 @@ func TestBatchedLoadSurvivesBadRowsAndAChangeOfSchema(t *testing.T) {
 	}
 	e, err := engine.Open(engine.Options{})
 	check(err)
-	db, err := stack.Open(t.Context(), e, stack.Options{})
+	db, err := stack.Open(t.Context(), late{e}, stack.Options{})
 	check(err)
 	defer db.Close()
 	exec := func(text string) {
@@ -37,6 +50,9 @@ func TestBatchedLoadSurvivesBadRowsAndAChangeOfSchema(t *testing.T) {
 	file := "p,l\nkept,[1]\n\"\",[2]\n" // only the database objects to an empty key
 	for n := 2500; n > 0; n-- {
 		file += fmt.Sprintf("same,[%d]\n", n)
+		if n == 503 { // the first of its chunk
+			file += "retried,[3]\n"
+		}
 	}
 	load, err := transfer.NewLoad(t.Context(), table, "f", strings.NewReader(file), bulk.Options{})
 	check(err)
@@ -47,12 +63,12 @@ func TestBatchedLoadSurvivesBadRowsAndAChangeOfSchema(t *testing.T) {
 	}
 	load.Progress = func(rows int64) { exec(fmt.Sprintf("ALTER TABLE t ADD extra%d int", rows)) }
 	loaded, _, err := load.Run(t.Context())
-	if check(err); loaded != 2501 || fmt.Sprint(rejected) != "[3]" {
+	if check(err); loaded != 2502 || fmt.Sprint(rejected) != "[3]" {
 		t.Errorf("loaded %d rows, and rejected lines %v", loaded, rejected)
 	}
 	var out strings.Builder
 	rows, err := transfer.Dump{Table: table, Progress: func(int64, float64) {}}.Run(t.Context(), &out)
-	if check(err); rows != 2 || !strings.Contains(out.String(), "same,[1]\n") || !strings.Contains(out.String(), "kept,[1]\n") {
+	if check(err); rows != 3 || !strings.Contains(out.String(), "retried,[3]\n") || !strings.Contains(out.String(), "same,[1]\n") || !strings.Contains(out.String(), "kept,[1]\n") {
 		t.Error(&out)
 	}
 }

@@ -4,10 +4,8 @@ package drivers
 
 import (
 	"bufio"
-	"crypto/sha256"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -72,23 +70,26 @@ func step(t *testing.T, label, name string, args ...string) time.Duration {
 	return cpu
 }
 
-// fingerprint returns a file's hash and size.
-func fingerprint(t *testing.T, name string) (string, int64) {
-	file, err := os.Open(name)
-	check(t, err)
-	defer file.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
-	check(t, err)
-	return string(hash.Sum(nil)), size
-}
-
 // expectSame compares two dumps, which are in the order of tokens on any target.
 func expectSame(t *testing.T, a, b string, rows int) {
 	t.Helper()
-	hashA, size := fingerprint(t, a)
-	if hashB, _ := fingerprint(t, b); hashA != hashB || size < 300*int64(rows) {
-		t.Errorf("%s, of %d bytes, is too short or differs from %s", filepath.Base(a), size, filepath.Base(b))
+	open := func(name string) *bufio.Reader {
+		file, err := os.Open(name)
+		check(t, err)
+		t.Cleanup(func() { file.Close() })
+		return bufio.NewReader(file)
+	}
+	first, second := open(a), open(b)
+	for lines := 0; ; lines++ {
+		want, err := first.ReadString('\n')
+		if got, _ := second.ReadString('\n'); got != want {
+			t.Fatalf("line %d was\n%sand became\n%s", lines+1, want, got)
+		}
+		if err != nil && lines <= rows {
+			t.Fatalf("the dumps have only %d lines: %v", lines, err)
+		} else if err != nil {
+			return
+		}
 	}
 }
 
@@ -97,10 +98,10 @@ func TestEveryTypeMovesToCassandra(t *testing.T) {
 	model, dir := scratch(t, keyspace+".cql", fmt.Sprintf(zooModel, ", span duration")), t.TempDir()
 	data, cluster := "--data="+filepath.Join(dir, "data"), "--cluster="+address
 	first, second := filepath.Join(dir, "first.csv"), filepath.Join(dir, "second.csv")
-	step(t, "load, embedded", program, "load", data, model, "zoo", zooFile(t, *bulkRows, false))
-	step(t, "dump, embedded", program, "dump", data, "zoo", first)
-	step(t, "load, Cassandra", program, "load", cluster, model, "zoo", first)
-	step(t, "dump, Cassandra", program, "dump", cluster, model, "zoo", second)
+	step(t, "load, embedded", program, "load", data, model, "--into=zoo", zooFile(t, *bulkRows, false))
+	step(t, "dump, embedded", program, "dump", data, "--from=zoo", "--out", first)
+	step(t, "load, Cassandra", program, "load", cluster, model, "--into=zoo", first)
+	step(t, "dump, Cassandra", program, "dump", cluster, model, "--from=zoo", "--out", second)
 	expectSame(t, first, second, *bulkRows)
 }
 
@@ -114,18 +115,18 @@ func TestAgainstCqlshCopy(t *testing.T) {
 		return step(t, label, installed(t, "python/bin/cqlsh"), host, port, "--connect-timeout=60", "--request-timeout=60",
 			"-e", fmt.Sprintf("COPY %s %s '%s' WITH NUMPROCESSES = 1", table, direction, theirs))
 	}
-	partita(t, "load", cluster, model, "zoo", zooFile(t, *copyRows, true))
-	dump := step(t, "partita dump", program, "dump", cluster, model, "zoo", ours)
+	partita(t, "load", cluster, model, "--into=zoo", zooFile(t, *copyRows, true))
+	dump := step(t, "partita dump", program, "dump", cluster, model, "--from=zoo", "--out", ours)
 	copyTo := copyCommand("cqlsh COPY TO", "TO")
 
 	partita(t, "shell", cluster, model, "-e", "TRUNCATE zoo")
-	load := step(t, "partita load", program, "load", cluster, model, "zoo", theirs)
-	partita(t, "dump", cluster, model, "zoo", again)
+	load := step(t, "partita load", program, "load", cluster, model, "--into=zoo", theirs)
+	partita(t, "dump", cluster, model, "--from=zoo", "--out", again)
 	expectSame(t, ours, again, *copyRows)
 
 	partita(t, "shell", cluster, model, "-e", "TRUNCATE zoo")
 	copyFrom := copyCommand("cqlsh COPY FROM", "FROM")
-	if n := strings.Count(partita(t, "dump", cluster, model, "zoo", "--columns=id"), "\n") - 1; n != *copyRows {
+	if n := strings.Count(partita(t, "dump", cluster, model, "--from=zoo", "--columns=id"), "\n") - 1; n != *copyRows {
 		t.Errorf("cqlsh loaded %d rows", n)
 	}
 	t.Logf("rows per client CPU second, against cqlsh: load %.1fx, dump %.1fx", copyFrom.Seconds()/load.Seconds(), copyTo.Seconds()/dump.Seconds())
