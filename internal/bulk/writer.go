@@ -20,7 +20,7 @@ type Format string
 // The formats.
 const (
 	CSV       Format = "csv"
-	JSONLines Format = "jsonl"
+	JSONLines Format = "json"
 )
 
 // FormatOf returns the format that a file's name suggests.

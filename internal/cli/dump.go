@@ -20,36 +20,42 @@ import (
 
 type dumpCommand struct {
 	target
-	dump  transfer.Dump
-	force bool
+	dump      transfer.Dump
+	from, out string
+	force     bool
 }
 
 func newDumpCommand() *cobra.Command {
 	var c dumpCommand
 	cmd := &cobra.Command{
-		Use:   "dump [MODEL] TABLE [FILE]",
+		Use:   "dump [MODEL] --from NAME",
 		Short: "Write an entity's or table's rows as CSV or JSON Lines",
-		Long: `Write an entity's or table's rows to a new file, or to standard output.
+		Long: `Write an entity's or table's rows to standard output, or to a new file.
 
 partita load reads the same values back, and a spreadsheet runs none of them as a formula.
-The file appears only when it is whole.`,
-		Example: `  partita dump vehicles vehicles.csv
-  partita dump --cluster 127.0.0.1 shop.items items.jsonl
-  partita dump vehicles | partita load --cluster 127.0.0.1 app.cql vehicles -`,
-		Args: cobra.RangeArgs(1, 3),
+A file given by --out appears only when it is whole.`,
+		Example: `  partita dump --from vehicles > vehicles.csv
+  partita dump --cluster 127.0.0.1 --from shop.items --out items.jsonl
+  partita dump --from vehicles | partita load app.cql --cluster 127.0.0.1 --into vehicles -`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
-	choiceFlag(cmd, &c.dump.Format, "format", "the file's format, unless its name ends in .jsonl", bulk.CSV, bulk.JSONLines)
+	cmd.Flags().StringVar(&c.from, "from", "", "dump the entity or table of this `name`")
+	_ = cmd.MarkFlagRequired("from") // it exists
+	cmd.Flags().StringVarP(&c.out, "out", "o", "-", "write this new `file`; one named .jsonl or .json implies --format json")
+	choiceFlag(cmd, &c.dump.Format, "format", "how to write rows; json is one object a line", bulk.CSV, bulk.JSONLines)
 	cmd.Flags().StringSliceVar(&c.dump.Names, "columns", nil, "write only the columns of these `names`")
 	cmd.Flags().BoolVar(&c.force, "force", false, "replace the file if it exists")
 	return cmd
 }
 
 func (c *dumpCommand) run(cmd *cobra.Command, args []string) (err error) {
-	name := "-"
-	if len(args) == 3 || len(args) == 2 && !isModelName(args[0]) {
-		args, name = args[:len(args)-1], args[len(args)-1]
+	name := c.out
+	if len(args) == 1 && !isModelName(args[0]) {
+		if _, err := os.Stat(args[0]); err != nil {
+			return usagef("there is no model %s; to write that file, put --out before it", args[0])
+		}
 	}
 	if !cmd.Flags().Changed("format") {
 		c.dump.Format = bulk.FormatOf(name)
@@ -57,7 +63,7 @@ func (c *dumpCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err := c.checkFree(name); err != nil {
 		return err
 	}
-	table, db, err := c.openTable(cmd, args)
+	table, db, err := c.openTable(cmd, args, c.from)
 	if err != nil {
 		return err
 	}
@@ -118,9 +124,9 @@ func (c *dumpCommand) writeWhole(name string, write func(io.Writer) error) error
 
 func isModelName(arg string) bool { return strings.EqualFold(filepath.Ext(arg), ".cql") }
 
-// openTable opens the target, and finds the table that [MODEL] TABLE names.
-func (t *target) openTable(cmd *cobra.Command, args []string) (*transfer.Table, io.Closer, error) {
-	m, err := optionalModel(cmd, args[:len(args)-1])
+// openTable opens the target with any model that args name, and finds a table in it.
+func (t *target) openTable(cmd *cobra.Command, args []string, name string) (*transfer.Table, io.Closer, error) {
+	m, err := optionalModel(cmd, args)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,7 +144,7 @@ func (t *target) openTable(cmd *cobra.Command, args []string) (*transfer.Table, 
 	if err != nil {
 		return nil, nil, err
 	}
-	table, err := transfer.Find(db, t.cluster.chosen(), keyspace, args[len(args)-1])
+	table, err := transfer.Find(db, t.cluster.chosen(), keyspace, name)
 	if err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}

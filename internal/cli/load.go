@@ -23,6 +23,7 @@ var errRejected = errors.New("some rows were rejected")
 
 type loadCommand struct {
 	target
+	into        string
 	options     bulk.Options
 	skipUnknown bool
 	maxErrors   int
@@ -32,22 +33,24 @@ type loadCommand struct {
 func newLoadCommand() *cobra.Command {
 	var c loadCommand
 	cmd := &cobra.Command{
-		Use:   "load [MODEL] TABLE FILE",
+		Use:   "load [MODEL] --into NAME FILE",
 		Short: "Load a CSV or JSON Lines file into an entity or table",
 		Long: `Load a CSV or JSON Lines file, or standard input for -, into an entity or table.
 
 It reads what spreadsheets, cqlsh's COPY and partita dump write. A row replaces the one
 with its key. A bad row is reported and kept in a new file, to be mended and loaded, and
 the exit code is then 3.`,
-		Example: `  partita load app.cql vehicles vehicles.csv
-  partita load --cluster 127.0.0.1 shop.items items.jsonl
-  partita load --dates dmy --columns id,name,added items export.csv`,
-		Args: cobra.RangeArgs(2, 3),
+		Example: `  partita load app.cql --into vehicles vehicles.csv
+  partita load --cluster 127.0.0.1 --into shop.items items.jsonl
+  partita load --dates dmy --columns id,name,added --into items export.csv`,
+		Args: cobra.RangeArgs(1, 2),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
 	addSpellingFlags(cmd, &c.options)
 	f := cmd.Flags()
+	f.StringVar(&c.into, "into", "", "load into the entity or table of this `name`")
+	_ = cmd.MarkFlagRequired("into") // it exists
 	f.StringSliceVar(&c.options.Fields, "columns", nil, "the `names` of the fields of a CSV file that has no header")
 	f.BoolVar(&c.skipUnknown, "skip-unknown", false, "leave out the file's columns that the table lacks")
 	f.IntVar(&c.maxErrors, "max-errors", 1000, "stop once more than `N` rows are rejected; -1 for never")
@@ -69,9 +72,9 @@ func addSpellingFlags(cmd *cobra.Command, o *bulk.Options) {
 }
 
 func (c *loadCommand) run(cmd *cobra.Command, args []string) (err error) {
-	tableArgs, name := args[:len(args)-1], args[len(args)-1]
-	if len(tableArgs) == 1 && isModelName(tableArgs[0]) {
-		return usagef("name the table too, between the model and the file")
+	modelArgs, name := args[:len(args)-1], args[len(args)-1]
+	if isModelName(name) {
+		return usagef("name the file of rows last, or - for standard input")
 	}
 	if _, err := os.Lstat(c.rejects.name); err == nil {
 		return fmt.Errorf("%s exists already; give --rejects the name of a new file", c.rejects.name)
@@ -87,7 +90,7 @@ func (c *loadCommand) run(cmd *cobra.Command, args []string) (err error) {
 		defer file.Close()
 		in = newMeter(file)
 	}
-	table, db, err := c.openTable(cmd, tableArgs)
+	table, db, err := c.openTable(cmd, modelArgs, c.into)
 	if err != nil {
 		return err
 	}
@@ -123,7 +126,7 @@ func (c *loadCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return nil
 	}
 	cmd.PrintErrf("Rejected %s, kept in %s. Mend that file, then run:\n  %s\n",
-		countRows(c.rejects.rows), c.rejects.name, c.commandForRejects(cmd, tableArgs, load.File().Habits()))
+		countRows(c.rejects.rows), c.rejects.name, c.commandForRejects(cmd, modelArgs, load.File().Habits()))
 	return errRejected
 }
 
@@ -139,7 +142,7 @@ func (c *loadCommand) reject(cmd *cobra.Command, source []byte, why *bulk.Error)
 }
 
 // commandForRejects passes on the file's habits, which its bad rows alone may not show.
-func (c *loadCommand) commandForRejects(cmd *cobra.Command, tableArgs []string, habits bulk.Options) string {
+func (c *loadCommand) commandForRejects(cmd *cobra.Command, modelArgs []string, habits bulk.Options) string {
 	line := []string{cmd.CommandPath()}
 	c.options = habits
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
@@ -151,7 +154,7 @@ func (c *loadCommand) commandForRejects(cmd *cobra.Command, tableArgs []string, 
 			line = append(line, "--"+f.Name+"="+shellWord(value))
 		}
 	})
-	for _, arg := range tableArgs {
+	for _, arg := range modelArgs {
 		line = append(line, shellWord(arg))
 	}
 	return strings.Join(append(line, shellWord(c.rejects.name)), " ")
@@ -179,9 +182,9 @@ func (r *rejectFile) add(source []byte) error {
 }
 
 func (r *rejectFile) create() error {
-	format := bulk.CSV
+	extension := "csv"
 	if r.header == nil {
-		format = bulk.JSONLines
+		extension = "jsonl"
 	}
 	stem := strings.TrimSuffix(r.input, filepath.Ext(r.input))
 	if info, err := os.Stat(r.input); err != nil || !info.Mode().IsRegular() {
@@ -189,7 +192,7 @@ func (r *rejectFile) create() error {
 	}
 	stem = strings.TrimSuffix(stem, ".rejected")
 	for n, suffix := 2, ""; ; n, suffix = n+1, fmt.Sprint("-", n) {
-		name := cmp.Or(r.name, fmt.Sprintf("%s.rejected%s.%s", stem, suffix, format))
+		name := cmp.Or(r.name, fmt.Sprintf("%s.rejected%s.%s", stem, suffix, extension))
 		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
 			r.name, r.file = name, file

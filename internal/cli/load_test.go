@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -39,17 +40,17 @@ func TestRejectedRowsCanBeMendedAndLoaded(t *testing.T) {
 	inShop(t)
 	write(t, "in.csv", "Stock\r\nName;ID;Added;Kind\r\nold;1;13/02/2024;a\r\n\"two\nlines\";x;01/02/2024;b\r\nnew;1;;c\r\nnew;2;;c\r\nlost;;;c\r\n")
 	write(t, "in.rejected.csv", "mine")
-	invocation{args: words("load items in.csv"), code: 3, stdout: "Loaded 2 rows into shop.items.", stderr: `in.csv:4: column id: "x" is not a valid int`}.verify(t)
+	invocation{args: words("load --into items in.csv"), code: 3, stdout: "Loaded 2 rows into shop.items.", stderr: `in.csv:4: column id: "x" is not a valid int`}.verify(t)
 	expectFile(t, "in.rejected.csv", "mine")
 	expectFile(t, "in.rejected-2.csv", "Name;ID;Added;Kind\n\"two\nlines\";x;01/02/2024;b\nnew;2;;c\nlost;;;c\n")
 	for _, i := range []invocation{
-		{args: words("load items in.csv"), code: 3, stderr: "in.csv:7: items has UNIQUE (name)"},
-		{args: words("load items in.csv"), code: 3, stderr: "in.csv:8: column id: the value is missing"},
-		{args: words("load items in.csv --rejects r.csv"), code: 3, stderr: "partita load --dates=dmy items r.csv"},
-		{args: words("load items in.csv --rejects r.csv"), code: 1, stderr: "r.csv exists already"},
-		{args: words("load items in.csv --max-errors 1"), code: 1, stderr: "Stopped before line 9"},
-		{args: words("load --dates=dmy items -"), stdin: "Name;ID;Added;Kind\n\"two\nlines\";2;01/02/2024;b\n", stdout: "Loaded 1 row "},
-		{args: words("dump items"), stdout: "\"id\",name,kind,added\n1,new,c,\n2,\"two\nlines\",b,2024-02-01\n"},
+		{args: words("load --into items in.csv"), code: 3, stderr: "in.csv:7: items has UNIQUE (name)"},
+		{args: words("load --into items in.csv"), code: 3, stderr: "in.csv:8: column id: the value is missing"},
+		{args: words("load --into items in.csv --rejects r.csv"), code: 3, stderr: "partita load --dates=dmy --into=items r.csv"},
+		{args: words("load --into items in.csv --rejects r.csv"), code: 1, stderr: "r.csv exists already"},
+		{args: words("load --into items in.csv --max-errors 1"), code: 1, stderr: "Stopped before line 9"},
+		{args: words("load --dates=dmy --into items -"), stdin: "Name;ID;Added;Kind\n\"two\nlines\";2;01/02/2024;b\n", stdout: "Loaded 1 row "},
+		{args: words("dump --from items"), stdout: "\"id\",name,kind,added\n1,new,c,\n2,\"two\nlines\",b,2024-02-01\n"},
 		{args: words("shell --format csv -e", "SELECT count(*) FROM shop.items WHERE kind = 'a'"), stdout: "count\n0\n"},
 	} {
 		i.verify(t)
@@ -60,39 +61,42 @@ func TestLoadAndDump(t *testing.T) {
 	inShop(t)
 	const lines = "\"p\",c,s,l\na,1,7,[3]\nb,,8,\n"
 	for _, i := range []invocation{
-		{args: words("load lines -"), stdin: "p,c,s,l\na,1,6,\"[1, 2]\"\nb,,8,\na,1,7,[3]\n", stdout: "Loaded 3 rows"},
-		{args: words("dump lines out.jsonl"), stderr: "Dumped 2 rows"},
+		{args: words("load --into lines -"), stdin: "p,c,s,l\na,1,6,\"[1, 2]\"\nb,,8,\na,1,7,[3]\n", stdout: "Loaded 3 rows"},
+		{args: words("dump --from lines --out out.jsonl"), stderr: "Dumped 2 rows"},
 		{args: words("shell -e", "TRUNCATE shop.lines")},
-		{args: words("dump shop.cql lines none.jsonl"), stderr: "Dumped 0 rows"},
-		{args: words("load lines none.jsonl"), stdout: "Loaded 0 rows"},
-		{args: words("load shop.cql lines out.jsonl"), stdout: "Loaded 2 rows"},
-		{args: words("dump shop.lines"), stdout: lines},
-		{args: words("dump lines out.jsonl"), code: 1, stderr: "--force"},
-		{args: words("dump lines out.jsonl --force --columns q"), code: 1, stderr: "Undefined column name q"},
-		{args: words("load lines out.jsonl"), stdout: "Loaded 2 rows"},
-		{args: words("dump lines out.jsonl --force --format csv"), stderr: "Dumped 2 rows"},
+		{args: words("dump shop.cql --from lines --out none.jsonl"), stderr: "Dumped 0 rows"},
+		{args: words("load --into lines none.jsonl"), stdout: "Loaded 0 rows"},
+		{args: words("load shop.cql --into lines out.jsonl"), stdout: "Loaded 2 rows"},
+		{args: words("dump --from shop.lines"), stdout: lines},
+		{args: words("dump --from lines --out out.jsonl"), code: 1, stderr: "--force"},
+		{args: words("dump --from lines --out out.jsonl --force --columns q"), code: 1, stderr: "Undefined column name q"},
+		{args: words("load --into lines out.jsonl"), stdout: "Loaded 2 rows"},
+		{args: words("dump --from lines --out out.jsonl --force --format csv"), stderr: "Dumped 2 rows"},
 
 		// As cqlsh writes it, with no header.
-		{args: words("load lines -"), stdin: " '=x ,1,[4],9\r\n", stdout: "Loaded 1 row", stderr: "taken to be p, c, l, s.\nstdin: Spaces around the text of column p are kept"},
-		{args: words("dump lines"), stdout: "\"' '=x \",1,9,[4]\n"},
-		{args: words("load items - --columns name,id"), stdin: "kind,5\n", stdout: "Loaded 1 row"},
-		{args: words("dump items --columns id,name"), stdout: "5,kind\n"},
+		{args: words("load --into lines -"), stdin: " '=x ,1,[4],9\r\n", stdout: "Loaded 1 row", stderr: "taken to be p, c, l, s.\nstdin: Spaces around the text of column p are kept"},
+		{args: words("dump --from lines"), stdout: "\"' '=x \",1,9,[4]\n"},
+		{args: words("load --into items - --columns name,id"), stdin: "kind,5\n", stdout: "Loaded 1 row"},
+		{args: words("dump --from items --columns id,name"), stdout: "5,kind\n"},
 
-		{args: words("load hits -"), stdin: "p,c,n,total\n1,1,5,20\n1,2,,30\n1,1,3,40\n", stdout: "Loaded 3 rows"},
-		{args: words("load hits -"), stdin: "p,c,n\n1,1,3\n", stdout: "Loaded 1 row"},
-		{args: words("dump hits"), stdout: "total,n\n1,1,40,3\n"},
-		{args: words("load notes -"), stdin: "id,body\n,a\n,a\n", stdout: "Loaded 2 rows"},
-		{args: words("dump notes notes.csv"), stderr: "Dumped 2 rows"},
+		{args: words("load --into hits -"), stdin: "p,c,n,total\n1,1,5,20\n1,2,,30\n1,1,3,40\n", stdout: "Loaded 3 rows"},
+		{args: words("load --into hits -"), stdin: "p,c,n\n1,1,3\n", stdout: "Loaded 1 row"},
+		{args: words("dump --from hits"), stdout: "total,n\n1,1,40,3\n"},
+		{args: words("load --into notes -"), stdin: "id,body\n,a\n,a\n", stdout: "Loaded 2 rows"},
+		{args: words("dump --from notes --out notes.csv"), stderr: "Dumped 2 rows"},
 
-		{args: words("load items -"), stdin: "id,nane\n1,a\n", code: 1, stderr: `no column "nane". If it is name, rename it`},
-		{args: words("load items - --skip-unknown"), stdin: "id,nane\n1,a\n", stdout: "Loaded 1 row", stderr: "ignored"},
-		{args: words("load items -"), stdin: "name,kind\na,b\n", code: 1, stderr: "no column id, which is part of the key"},
-		{args: words("load items -"), stdin: "id,name\n8,x\n9,\"y\n", code: 1, stderr: "stdin:3: a quote is never closed"},
-		{args: words("load lines -"), stdin: "p,c\na,1\nTotal,1\n", code: 3, stderr: "the last row may hold totals"},
-		{args: words("load items -"), stdin: "{\"id\": 1}\n{\"id\": \"x\"}\n", code: 3, stderr: "kept in stdin.rejected.jsonl"},
-		{args: words("dump itmes"), code: 1, stderr: "did you mean items?"},
-		{args: words("dump items --data absent"), code: 1, stderr: "no database in absent"},
-		{args: words("load shop.cql out.jsonl"), code: 2, stderr: "name the table"},
+		{args: words("load --into items -"), stdin: "id,nane\n1,a\n", code: 1, stderr: `no column "nane". If it is name, rename it`},
+		{args: words("load --into items - --skip-unknown"), stdin: "id,nane\n1,a\n", stdout: "Loaded 1 row", stderr: "ignored"},
+		{args: words("load --into items -"), stdin: "name,kind\na,b\n", code: 1, stderr: "no column id, which is part of the key"},
+		{args: words("load --into items -"), stdin: "id,name\n8,x\n9,\"y\n", code: 1, stderr: "stdin:3: a quote is never closed"},
+		{args: words("load --into lines -"), stdin: "p,c\na,1\nTotal,1\n", code: 3, stderr: "the last row may hold totals"},
+		{args: words("load --into items -"), stdin: "{\"id\": 1}\n{\"id\": \"x\"}\n", code: 3, stderr: "kept in stdin.rejected.jsonl"},
+		{args: words("dump --from itmes"), code: 1, stderr: "did you mean items?"},
+		{args: words("dump --from items --data absent"), code: 1, stderr: "no database in absent"},
+		{args: words("load shop.cql out.jsonl"), code: 2, stderr: `"into" not set`},
+		{args: words("load shop.cql --into items"), code: 2, stderr: "name the file"},
+		{args: words("dump --from items new.csv"), code: 2, stderr: "put --out before it"},
+		{args: words("dump --from items --format json --columns id"), stdout: "{\"id\": 5}\n"},
 	} {
 		i.verify(t)
 	}
@@ -110,7 +114,7 @@ func TestAggregationAcrossAnEntity(t *testing.T) {
 		want += fmt.Sprintf("2024-01-%02d,300,%d\n", 1+day, 5*299*300/2+300*day)
 	}
 	const query = "PAGING 2; SELECT added, count(*), sum(id) AS total FROM items GROUP BY added ALLOW FILTERING"
-	invocation{args: words("load items -"), stdin: file, stdout: "Loaded 1,500 rows"}.verify(t)
+	invocation{args: words("load --into items -"), stdin: file, stdout: "Loaded 1,500 rows"}.verify(t)
 	invocation{args: words("shell shop.cql --format csv -e", query), stdout: want, stderr: "page size"}.verify(t)
 }
 
@@ -134,7 +138,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("no example runs %s", cmd.CommandPath())
 		}
-		for _, word := range strings.Fields(cmd.Example) {
+		for _, word := range strings.Fields(regexp.MustCompile(`\|.*`).ReplaceAllString(cmd.Example, "")) {
 			name, isFlag := strings.CutPrefix(word, "--")
 			name, _, _ = strings.Cut(name, "=")
 			if isFlag && cmd != root && cmd.Flag(name) == nil {

@@ -63,10 +63,10 @@ func TestSparkAgreesOnBrands(t *testing.T) {
 	// On a cluster the deleted row leaves a marker, which neither side may count.
 	var own []string
 	for _, target := range []string{data, "--cluster=" + cassandra} {
-		partita(t, "load", target, model, "vehicles", input)
+		partita(t, "load", target, model, "--into=vehicles", input)
 		own = append(own, partita(t, "shell", target, model, "--format=csv", "-e", `DELETE FROM vehicles WHERE id = 1;
 			SELECT brand, count(*), avg(wheel_size) FROM vehicles GROUP BY brand ALLOW FILTERING`))
-		if n := strings.Count(partita(t, "dump", target, model, "vehicles"), "\n"); n != rows {
+		if n := strings.Count(partita(t, "dump", target, model, "--from=vehicles"), "\n"); n != rows {
 			t.Errorf("the dump of %s has %d lines", target, n)
 		}
 	}

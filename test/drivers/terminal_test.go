@@ -87,7 +87,7 @@ func TestShellInATerminal(t *testing.T) {
 				rows += fmt.Sprintf("%d,elsewhere,%[1]d\n", i)
 			}
 			model, home := scratch(t, keyspace+".cql", tripsModel), t.TempDir()
-			loading := openTerminal(t, home, "load", flag, model, "trips", scratch(t, "trips.csv", rows))
+			loading := openTerminal(t, home, "load", flag, model, "--into=trips", scratch(t, "trips.csv", rows))
 			if screen := loading.await("\nend"); !strings.HasPrefix(screen, "Loaded 200 rows") {
 				t.Errorf("the load failed, or its progress bar stayed:\n%s", screen)
 			}
