@@ -18,9 +18,11 @@ type excuse struct {
 	applies func(outcome) bool
 }
 
+const truncateError diag.Code = 0x1003
+
 var excuses = []excuse{
 	{"Cassandra crashes", func(o outcome) bool {
-		return o.wantCode(diag.Server) || o.wantCode(diag.ReadFailure) || o.wantCode(diag.WriteFailure)
+		return o.wantCode(diag.Server) || o.wantCode(diag.ReadFailure) || o.wantCode(diag.WriteFailure) || o.wantCode(truncateError)
 	}},
 	{"Cassandra times out", func(o outcome) bool { return o.wantCode(diag.ReadTimeout) || o.wantCode(diag.WriteTimeout) }},
 	{"Cassandra refuses its own paging state", func(o outcome) bool {
@@ -59,7 +61,7 @@ var excuses = []excuse{
 		return o.unindexed != nil && sameRows(o.unindexed, o.got) && !sameRows(o.unindexed, o.want)
 	}},
 	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
-		return o.unindexed != nil && o.unindexed.Err != nil && o.unindexed.Err.Code == diag.ReadFailure
+		return o.unindexed != nil && o.unindexed.Err != nil && (o.unindexed.Err.Code == diag.ReadFailure || o.unindexed.Err.Code == diag.Server)
 	}},
 	{"Cassandra's ANN misses rows beside a filter", func(o outcome) bool {
 		return filterThenNearest.MatchString(o.step.CQL) && o.bothAnswer() && isSubsequence(cells(o.want), cells(o.got))

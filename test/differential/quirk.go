@@ -37,7 +37,7 @@ func widensSlice(step harness.Step) bool {
 }
 
 // corrupts reports a write that Cassandra may apply wrongly with no sign of it
-// in the answer. It is never sent.
+// in the answer, or that stores a value on which its flushes then fail. It is never sent.
 func corrupts(step harness.Step) bool {
-	return !isRead(step) && widensSlice(step) || has(step, unreadListWrite) || has(step, unsetField)
+	return !isRead(step) && (widensSlice(step) || has(step, looseConstant)) || has(step, unreadListWrite) || has(step, unsetField)
 }

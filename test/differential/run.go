@@ -73,7 +73,7 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 		}
 		history = remember(history, o)
 		switch parted := o.mayHaveParted(); {
-		case parted && changesSchema(o.step):
+		case parted && (changesSchema(o.step) || o.step.CQL == reset):
 			return nil
 		case parted:
 			steps = slices.Insert(steps, 1, harness.Step{CQL: reset})

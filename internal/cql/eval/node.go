@@ -131,16 +131,23 @@ type composite struct {
 }
 
 func (c *composite) eval(f *frame) ([]byte, error) {
-	// Each part is checked before the next is evaluated, so the first fault is the one reported.
-	for i := range c.parts {
-		pushed, err := f.push(c.parts[i : i+1])
+	// Cassandra checks a term's parts one by one, but a selector's only once it has
+	// them all. That decides which of two faults is reported.
+	step := 1
+	if c.selected {
+		step = len(c.parts)
+	}
+	for at := 0; at < len(c.parts); at += step {
+		pushed, err := f.push(c.parts[at : at+step])
 		if err != nil {
 			return nil, err
 		}
-		if types.IsUnset(pushed[0]) && c.typ.Kind == types.KindUser && !c.typ.Frozen {
-			pushed[0] = nil
-		} else if err := c.check(i, pushed[0]); err != nil {
-			return nil, err
+		for i, part := range pushed {
+			if types.IsUnset(part) && c.typ.Kind == types.KindUser && !c.typ.Frozen {
+				pushed[i] = nil
+			} else if err := c.check(at+i, part); err != nil {
+				return nil, err
+			}
 		}
 	}
 	parts := f.stack[len(f.stack)-len(c.parts):]
