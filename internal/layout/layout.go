@@ -56,6 +56,9 @@ func New(d Design) (*Layout, error) {
 		if l.Source(e) == nil {
 			return nil, fmt.Errorf("entity %s has no source table", e.Name)
 		}
+		if l.descendsWithoutEnd(e, len(d.Model.Entities)) {
+			return nil, fmt.Errorf("the children of %s copy along a cycle of references", e.Name)
+		}
 	}
 	l.addSupport(d.LinkBuckets)
 	for _, q := range d.Model.Queries {
@@ -73,6 +76,22 @@ func New(d Design) (*Layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// descendsWithoutEnd reports whether a change to an entity could touch more
+// generations than there is room for without a cycle.
+func (l *Layout) descendsWithoutEnd(e *model.Entity, room int) bool {
+	generation := []*model.Entity{e}
+	for ; room > 0 && len(generation) > 0; room-- {
+		var next []*model.Entity
+		for _, parent := range generation {
+			for _, r := range l.Upkeeps[parent].Children {
+				next = addOnce(next, r.Child)
+			}
+		}
+		generation = next
+	}
+	return len(generation) > 0
 }
 
 // Table returns the table of that name, or nil.

@@ -116,6 +116,18 @@ func TestWritePaths(t *testing.T) {
 	}
 }
 
+func TestNothingIsCopiedAlongACycle(t *testing.T) {
+	m := compile(t, "CREATE ENTITY staff (id int PRIMARY KEY, boss int REFERENCES staff)")
+	e := m.Entities[0]
+	source := &Table{
+		Name: "source", Role: Source, Entity: e, Partition: Values(model.Fields(e.Key)...),
+		Columns: Values(model.Field{Path: model.Path{}.Then(e.References[0]), Column: e.Column("boss")}),
+	}
+	if _, err := New(Design{Model: m, Tables: []*Table{source}}); err == nil || !strings.Contains(err.Error(), "cycle") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTimeBuckets(t *testing.T) {
 	at := time.Date(2024, 3, 3, 23, 59, 59, 0, time.UTC) // a Sunday
 	for period, want := range map[model.Period]string{

@@ -291,7 +291,7 @@ func randomLayout(r *rand.Rand, m *model.Model) *layout.Layout {
 		n := r.IntN(len(key) + 1)
 		source := &layout.Table{Name: e.Name, Role: layout.Source, Entity: e, Partition: key[:n:n], Clustering: key[n:]}
 		for _, ref := range e.References {
-			if d.LinkBuckets[ref] = r.IntN(3); !ref.Cyclic && r.IntN(3) == 0 {
+			if d.LinkBuckets[ref] = r.IntN(3); ref.Parent != e && r.IntN(3) == 0 {
 				f := model.FieldOf(model.Path{}.Then(ref), oneOf(r, ref.Parent.Columns))
 				source.Columns = append(source.Columns, layout.Values(f)...)
 			}
