@@ -76,6 +76,7 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 	}
 	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand(), newGenCommand())
 	root.AddCommand(newLoadCommand(), newDumpCommand())
+	root.AddCommand(newVerifyCommand(), newMigrateCommand())
 	return root
 }
 

@@ -53,7 +53,7 @@ func (c *clusterFlags) add(cmd *cobra.Command) {
 	f.StringVar(&c.key, "tls-key", "", "the `file` with that certificate's key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	c.flags = f
-	c.settings = []string{"consistency", "serial-consistency", "datacenter", "credentials", "tls", "tls-ca", "tls-cert"}
+	c.settings = []string{"consistency", "serial-consistency", "datacenter", "credentials", "tls", "tls-ca", "tls-cert", "tls-key"}
 }
 
 // chosen reports whether the target is a cluster.

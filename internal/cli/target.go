@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
@@ -15,6 +19,7 @@ import (
 	"github.com/partita-db/partita/internal/engine"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/stack"
+	"github.com/partita-db/partita/internal/store"
 )
 
 const defaultPort = "9042"
@@ -43,13 +48,45 @@ func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*s
 		if err != nil {
 			return nil, err
 		}
-		options.Layout = result.Layout
+		options.Layout, options.Store.MigrateCommand = result.Layout, t.commandLine("migrate", m)
 	}
 	b, err := t.openBackend(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return stack.Open(ctx, b, options)
+}
+
+// openDeployed opens the design that a model's keyspace has, and deploys nothing.
+func (t *target) openDeployed(ctx context.Context, m *model.Model) (*store.Store, error) {
+	if _, err := os.Stat(t.data); !t.memory && !t.cluster.chosen() && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no data folder %s: name the database with --data or --cluster", t.data)
+	}
+	b, err := t.openBackend(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.OpenKeyspace(ctx, b, m.Keyspace, t.cluster.storeOptions())
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return s, nil
+}
+
+// commandLine returns another command on the same model and target.
+func (t *target) commandLine(verb string, m *model.Model) string {
+	line := "partita " + verb + " " + shellWord(m.FileName)
+	t.cluster.flags.Visit(func(f *pflag.Flag) {
+		switch {
+		case f.Name == "cluster":
+			line += " --cluster " + shellWord(strings.Join(t.cluster.hosts, ","))
+		case f.Name == "tls":
+			line += " --tls=" + f.Value.String()
+		case f.Name == "data" || slices.Contains(t.cluster.settings, f.Name):
+			line += " --" + f.Name + " " + shellWord(f.Value.String())
+		}
+	})
+	return line
 }
 
 // openBackend opens the target itself, which knows nothing of entities.

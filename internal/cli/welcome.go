@@ -32,8 +32,7 @@ func printTables(out io.Writer, l *layout.Layout) {
 		fmt.Fprintf(columns, "  entity %s\n", syntax.QuoteName(e.Name))
 		for _, t := range l.Tables {
 			if t.Entity == e && t.Role != layout.Support {
-				key := append([]string{"(" + strings.Join(layout.QuotedNames(t.Partition), ", ") + ")"}, layout.QuotedNames(t.Clustering)...)
-				fmt.Fprintf(columns, "    %s\t%s\t%s\n", syntax.QuoteName(t.Name), t.Role, strings.Join(key, ", "))
+				fmt.Fprintf(columns, "    %s\t%s\t%s\n", syntax.QuoteName(t.Name), t.Role, keyText(t))
 			}
 		}
 	}

@@ -28,31 +28,47 @@ func (l *Layout) Adopt(fresh *Layout) (*Layout, []string) {
 		return nil, []string{b.err.Error()}
 	}
 	differences := b.keepWritePaths()
-	var precedents []*Plan
-	for _, old := range l.Model.Queries {
-		if old.Select == nil {
-			continue
-		}
-		if q, err := m.Select(old.Parsed); err == nil {
-			precedents = append(precedents, b.plan(q, s.Queries[old.Name]))
-		}
-	}
-	precedents = slices.DeleteFunc(precedents, func(p *Plan) bool { return p == nil })
+	precedents := b.precedents(l, s)
 	for _, q := range m.Queries {
 		if q.Select == nil {
 			continue
 		}
 		p, thrifty := b.route(q.Select, precedents)
-		if b.Plans[q] = p; !thrifty || p.Reads[0].Scan {
-			differences = append(differences, fmt.Sprintf("no deployed table answers query %s", q.Name))
-		} else if l.repinned(q) && !sameLayout(p, fresh.Plans[q]) {
-			differences = append(differences, fmt.Sprintf("query %s is pinned to a layout that table %s does not have", q.Name, p.Reads[0].Table.Name))
+		b.Plans[q] = p
+		if objection := l.objection(q, p, thrifty, fresh); objection != "" {
+			differences = append(differences, objection)
 		}
 	}
 	if len(differences) > 0 {
 		return nil, differences
 	}
 	return b.Layout, nil
+}
+
+// precedents returns the plans of a deployed layout, whose stored form is s, that
+// still hold for the binder's model.
+func (b *binder) precedents(deployed *Layout, s *stored) (plans []*Plan) {
+	for _, old := range deployed.Model.Queries {
+		if old.Select == nil {
+			continue
+		}
+		if q, err := b.Model.Select(old.Parsed); err == nil {
+			plans = append(plans, b.plan(q, s.Queries[old.Name]))
+		}
+	}
+	return slices.DeleteFunc(plans, func(p *Plan) bool { return p == nil })
+}
+
+// objection says why the best plan on the deployed tables will not do for a
+// query, or nothing if it will.
+func (l *Layout) objection(q *model.Query, p *Plan, thrifty bool, fresh *Layout) string {
+	switch {
+	case !thrifty || p.Reads[0].Scan:
+		return "no deployed table answers query " + q.Name
+	case l.repinned(q) && !sameLayout(p, fresh.Plans[q]):
+		return fmt.Sprintf("query %s is pinned to a layout that table %s does not have", q.Name, p.Reads[0].Table.Name)
+	}
+	return ""
 }
 
 // keepWritePaths reports the entities whose source tables lack the bookkeeping
@@ -94,13 +110,15 @@ func sameLayout(a, b *Plan) bool {
 	return shape(a) == shape(b)
 }
 
+const isNew, nowHas = " is new", " now has "
+
 // compareModels lists the changes that stored rows would have to follow.
 func compareModels(old, edited *model.Model) []string {
 	var differences []string
 	before, after := declarations(old), declarations(edited)
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if before[name] == nil && strings.HasPrefix(name, "entity") {
-			differences = append(differences, name+" is new")
+			differences = append(differences, name+isNew)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
@@ -112,7 +130,7 @@ func compareModels(old, edited *model.Model) []string {
 			differences = append(differences, name+" no longer has "+fact)
 		}
 		for _, fact := range without(after[name], before[name]) {
-			differences = append(differences, name+" now has "+fact)
+			differences = append(differences, name+nowHas+fact)
 		}
 	}
 	return differences
@@ -125,21 +143,30 @@ func declarations(m *model.Model) map[string][]string {
 	for name, t := range m.Catalog.Keyspaces[m.Keyspace].Types {
 		all["type "+name] = []string{"the definition " + strings.Join(strings.Fields(schema.TypeCQL(t)), " ")}
 	}
-	list := func(columns []*model.Column) string {
-		return "(" + strings.Join(convert(columnNames(columns), syntax.QuoteName), ", ") + ")"
-	}
 	for _, e := range m.Entities {
-		facts := []string{"PRIMARY KEY " + list(e.Key)}
+		facts := []string{"PRIMARY KEY " + columnList(e.Key)}
 		for _, c := range e.Columns {
-			facts = append(facts, fmt.Sprintf("column %s %s", syntax.QuoteName(c.Name), c.Type))
+			facts = append(facts, columnFact(c))
 			if c.NotNull && !c.IsKey() {
 				facts = append(facts, "NOT NULL on "+syntax.QuoteName(c.Name))
 			}
 		}
 		for _, u := range e.Uniques {
-			facts = append(facts, "UNIQUE "+list(u.Columns))
+			facts = append(facts, uniqueFact(u))
 		}
-		all["entity "+e.Name] = append(facts, convert(e.Options, optionCQL)...)
+		all[entityName(e)] = append(facts, convert(e.Options, optionCQL)...)
 	}
 	return all
+}
+
+func entityName(e *model.Entity) string { return "entity " + e.Name }
+
+func columnFact(c *model.Column) string {
+	return fmt.Sprintf("column %s %s", syntax.QuoteName(c.Name), c.Type)
+}
+
+func uniqueFact(u *model.Unique) string { return "UNIQUE " + columnList(u.Columns) }
+
+func columnList(columns []*model.Column) string {
+	return "(" + strings.Join(convert(columnNames(columns), syntax.QuoteName), ", ") + ")"
 }

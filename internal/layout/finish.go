@@ -108,22 +108,26 @@ func bookkeeping(e *model.Entity, path WritePath) []Column {
 
 func protocol(name string, t *types.Type) Column { return Column{Kind: Protocol, Name: name, Type: t} }
 
-// addSupport adds the tables that the data tables need beside them.
+// addSupport adds the tables that the data tables need beside them, and lack.
 func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
 	for _, t := range slices.Clone(l.Tables) {
-		if t.Bucket(TimeBucket) != nil {
+		if t.Bucket(TimeBucket) != nil && l.Directory(t) == nil {
 			l.add(directory(t))
 		}
 	}
 	for _, e := range l.Model.Entities {
 		for _, u := range e.Uniques {
-			l.add(claims(e, u))
+			if !slices.ContainsFunc(l.Tables, func(t *Table) bool { return t.enforces(u) }) {
+				l.add(claims(e, u))
+			}
 		}
 		for _, r := range l.Upkeeps[e].Parents {
-			l.add(links(r, linkBuckets[r]))
+			if l.Links(r) == nil {
+				l.add(links(r, linkBuckets[r]))
+			}
 		}
 	}
-	if len(l.Model.Entities) > 0 {
+	if len(l.Model.Entities) > 0 && l.Journal() == nil {
 		l.add(&Table{
 			Name: "partita_journal", Role: Support, Purpose: Journal,
 			Partition:  []Column{protocol("shard", types.Int)},
@@ -131,6 +135,10 @@ func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
 			Columns:    []Column{protocol("entity", types.Text), protocol("key", types.Blob), protocol("row", types.Blob)},
 		})
 	}
+}
+
+func (t *Table) enforces(u *model.Unique) bool {
+	return t.Purpose == Claims && slices.Equal(convert(t.Partition, func(c Column) *model.Column { return c.Field.Column }), u.Columns)
 }
 
 func directory(of *Table) *Table {

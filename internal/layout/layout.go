@@ -25,6 +25,11 @@ type Layout struct {
 	// Plans has a plan for each named SELECT on entities.
 	Plans   map[*model.Query]*Plan
 	Upkeeps map[*model.Entity]*Upkeep
+
+	// Next is the layout that a migration is building, if one is under way.
+	Next *Layout
+	// Dropping names the tables that a migration took out, and has yet to drop.
+	Dropping []string
 }
 
 // Design is what the designer decides.

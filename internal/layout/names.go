@@ -2,6 +2,7 @@ package layout
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,12 +11,15 @@ import (
 
 // The tables that a store adds to a model's keyspace.
 const (
-	DesignTable = "partita_design" // holds the layout
-	TurnsTable  = "partita_turns"  // on a cluster, orders the writes that read a Plain row
+	DesignTable    = "partita_design"    // holds the layout
+	TurnsTable     = "partita_turns"     // on a cluster, orders the writes that read a Plain row
+	ProcessesTable = "partita_processes" // on a cluster, says which design each process writes by
 )
 
 // IsReserved reports whether a table's name is one that a store needs.
-func IsReserved(name string) bool { return name == DesignTable || name == TurnsTable }
+func IsReserved(name string) bool {
+	return name == DesignTable || name == TurnsTable || name == ProcessesTable
+}
 
 var notInTableName = regexp.MustCompile(`\W+`)
 
@@ -25,7 +29,8 @@ func (l *Layout) freeName(want string) string {
 	want = notInTableName.ReplaceAllString(want, "_")
 	plain := l.Model.Catalog.Keyspaces[l.Model.Keyspace].Tables
 	return numbered(want, model.MaxNameLength, func(name string) bool {
-		return name == "" || IsReserved(name) || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil
+		return name == "" || IsReserved(name) || plain[name] != nil || l.Model.Entity(name) != nil || l.Table(name) != nil ||
+			slices.Contains(l.Dropping, name)
 	})
 }
 

@@ -76,6 +76,7 @@ func (p *Plan) cost(declared []*Plan) []int {
 	return []int{
 		count(!spelled), count(!p.thrifty(declared)), count(!p.single()), len(p.Filters), count(p.Sort),
 		len(p.Reads) + len(p.Fetches), count(first.Scan), count(first.Spreads(HashBucket)), count(first.Spreads(TimeBucket)),
+		count(!slices.ContainsFunc(declared, p.sameTables)), // as a table is that a migration has superseded
 	}
 }
 

@@ -26,6 +26,9 @@ type stored struct {
 	Tables  []storedTable           `json:"tables"`
 	Writes  map[string]WritePath    `json:"writes"`
 	Queries map[string][]storedRead `json:"queries"`
+
+	Next     *stored  `json:"next,omitempty"`
+	Dropping []string `json:"dropping,omitempty"`
 }
 
 type storedTable struct {
@@ -71,7 +74,10 @@ func (l *Layout) Encode() ([]byte, error) { return json.Marshal(l.store()) }
 func (l *Layout) store() *stored {
 	s := &stored{
 		Format: Format, File: filepath.Base(l.Model.FileName), Model: l.Model.Text,
-		Writes: map[string]WritePath{}, Queries: map[string][]storedRead{},
+		Writes: map[string]WritePath{}, Queries: map[string][]storedRead{}, Dropping: l.Dropping,
+	}
+	if l.Next != nil {
+		s.Next = l.Next.store()
 	}
 	for _, t := range l.Tables {
 		s.Tables = append(s.Tables, storeTable(t))
@@ -147,19 +153,30 @@ func decode(data []byte) (*Layout, error) {
 	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, err
 	}
+	return s.layout()
+}
+
+func (s *stored) layout() (*Layout, error) {
 	m, faults := model.Compile(s.File, s.Model)
 	if len(faults) > 0 {
 		return nil, errors.New(faults[0].Message)
 	}
 	b := s.bind(m)
-	for _, q := range m.Queries {
+	if b.planAll(s); b.err == nil && s.Next != nil {
+		b.Next, b.err = s.Next.layout()
+	}
+	return b.Layout, b.err
+}
+
+// planAll gives each query the plan that was stored for it.
+func (b *binder) planAll(s *stored) {
+	for _, q := range b.Model.Queries {
 		if q.Select != nil && b.err == nil {
 			if b.Plans[q] = b.plan(q.Select, s.Queries[q.Name]); b.Plans[q] == nil {
 				b.fail("no plan answers query %s", q.Name)
 			}
 		}
 	}
-	return b.Layout, b.err
 }
 
 // binder ties a stored form to a model, and keeps the first misfit.
@@ -174,12 +191,18 @@ func (b *binder) fail(format string, args ...any) {
 	}
 }
 
-// bind returns the stored tables as a layout of m that has no plans yet.
-func (s *stored) bind(m *model.Model) *binder {
-	b := &binder{Layout: &Layout{Model: m, Plans: map[*model.Query]*Plan{}}}
+// bindTables returns a layout of m that has nothing but the stored tables.
+func (s *stored) bindTables(m *model.Model) *binder {
+	b := &binder{Layout: &Layout{Model: m, Plans: map[*model.Query]*Plan{}, Dropping: s.Dropping}}
 	for _, t := range s.Tables {
 		b.Tables = append(b.Tables, b.table(t))
 	}
+	return b
+}
+
+// bind returns the stored tables as a layout of m that has no plans yet.
+func (s *stored) bind(m *model.Model) *binder {
+	b := s.bindTables(m)
 	for _, e := range m.Entities {
 		if b.Source(e) == nil {
 			b.fail("entity %s has no source table", e.Name)

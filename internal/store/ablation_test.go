@@ -25,7 +25,7 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"old keys are carried over", "versioned.go", "candidates = append(candidates, w.last.oldKeys...)", ""},
 	{"old keys that are current again are kept", "versioned.go", "if seen[name] || current[name].expires == never {", "if delete(current, name); seen[name] {"},
 	{"keys whose life is shortened are noted", "versioned.go", " || c.after.expires < c.before.expires)", ")"},
-	{"an unfinished row's copies are written whole", "versioned.go", "w.put(c, version, whole)", "w.put(c, version, whole && false)"},
+	{"an unfinished row's copies are written whole", "versioned.go", "w.put(c, version, whole ||", "w.put(c, version, whole && false ||"},
 	{"an intent outlives a doubt", "versioned.go", "if err != nil && !errors.Is(err, errUnfinished) {", "if err != nil {"},
 	{"the history settles a doubt", "swap.go", "case !doubted && err == nil:", "case err == nil:"},
 	{"a stale claim is taken over", "claims.go", "case has(r):", "case true:"},

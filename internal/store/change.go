@@ -46,6 +46,9 @@ func (c change) rewrites(i int) bool {
 func (e *entity) changes(dst []change, a *arena, before, after row) []change {
 	for _, t := range e.tables {
 		old, next := t.image(a, before), t.image(a, after)
+		if e.home.unfilled[t.Name] && old.exists() && t.checkKeySize(old.cells[:t.keys]) != nil {
+			old = image{} // a row from before the table, which never got into it
+		}
 		switch {
 		case t.elements:
 			dst = t.pair(dst, t.expand(a, old, before), t.expand(a, next, after))

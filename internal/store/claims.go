@@ -74,7 +74,7 @@ func (w *rewrite) claimValues() error {
 	e := w.entity
 	for _, c := range w.changes {
 		if c.table.Purpose != layout.Claims || !c.after.exists() ||
-			c.before.exists() && e.outlast(c.after.expires) <= e.outlast(c.before.expires) {
+			c.before.exists() && !w.mayLack(c.table) && e.outlast(c.after.expires) <= e.outlast(c.before.expires) {
 			continue
 		}
 		if err := w.retry(e, func() error { return w.claim(c.table.claims, c.after) }); err != nil {
@@ -116,15 +116,22 @@ func (w *rewrite) claim(c *claims, wanted image) error {
 	return err
 }
 
+// holderOf returns the key of a claim's holder, given the claim's regular cells
+// and the key of a rival. Whatever part of it is claimed is the same for both.
+func (t *table) holderOf(rival, cells [][]byte) [][]byte {
+	holder := slices.Clone(rival)
+	for i, column := range t.columns[t.keys:] {
+		holder[column.slot] = cells[i]
+	}
+	return holder
+}
+
 // dispute refuses the write if a claim's holder has the value, and otherwise
 // frees the claim. The holder is touched first, which stops any write of its
 // that is still on its way to having the value.
 func (w *rewrite) dispute(c *claims, wanted image, found claim) error {
 	e, key := w.entity, wanted.cells[:c.table.keys]
-	holder := slices.Clone(w.key) // whatever part of it is claimed is the same for both
-	for i, column := range c.table.columns[c.table.keys:] {
-		holder[column.slot] = found.holder[i]
-	}
+	holder := c.table.holderOf(w.key, found.holder)
 	has := func(r row) bool {
 		m := c.table.image(&w.arena, r)
 		return m.exists() && c.table.sameKey(m, wanted)

@@ -60,6 +60,7 @@ func (t *txn) applyOnCluster() (out outcome, err error) {
 	if out.conditional, err = t.bind(); err != nil {
 		return out, err
 	}
+	begun := false
 	for writes := range t.rowsWritten(out.conditional) {
 		first := &writes[0]
 		decide := func(before row) (row, error) {
@@ -77,9 +78,13 @@ func (t *txn) applyOnCluster() (out outcome, err error) {
 		default:
 			_, err = (&rewrite{txn: t, entity: e, key: first.key(), decide: decide, fresh: first.fresh}).run()
 		}
+		if begun && errors.Is(err, errOutdated) {
+			err = unfinishedWrite(first.entity, err) // or the client would send it all again
+		}
 		if err != nil && !errors.Is(err, errRefused) {
 			return out, err
 		}
+		begun = true
 	}
 	return out, nil
 }

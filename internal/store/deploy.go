@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,9 +18,10 @@ import (
 // then creates what is missing, and last writes the layout. So a keyspace with a
 // plan and no layout is half deployed, and its tables have never held a row.
 const (
-	planNote   = "plan"
-	layoutNote = "layout"
-	clockNote  = "clock"
+	planNote     = "plan"
+	layoutNote   = "layout"
+	clockNote    = "clock"
+	progressNote = "progress"
 
 	createDesignTable = "CREATE TABLE IF NOT EXISTS " + layout.DesignTable + " (name text PRIMARY KEY, value text)"
 	writeNote         = "INSERT INTO " + layout.DesignTable + " (name, value) VALUES (?, ?)"
@@ -44,6 +46,7 @@ func (k *keyspace) deploy(ctx context.Context, wanted *layout.Layout) error {
 	}
 	k.clock.last = notes[clockNote].written
 	if current, live := notes[layoutNote]; live {
+		k.generation = current.written
 		k.layout, err = k.adopt(current, wanted)
 		if err != nil || k.isDeployed(current, wanted) {
 			return err
@@ -60,7 +63,7 @@ func (k *keyspace) deploy(ctx context.Context, wanted *layout.Layout) error {
 
 // isDeployed reports whether nothing is left to store or create.
 func (k *keyspace) isDeployed(current note, wanted *layout.Layout) bool {
-	if k.protocol != nil && k.table(layout.TurnsTable) == nil {
+	if len(k.missingProtocolTables()) > 0 {
 		return false
 	}
 	encoded, err := k.layout.Encode()
@@ -96,7 +99,7 @@ func (k *keyspace) change(ctx context.Context, wanted *layout.Layout) error {
 		return err
 	}
 	current, live := notes[layoutNote]
-	if live {
+	if k.generation = current.written; live {
 		k.layout, err = k.adopt(current, wanted)
 	} else {
 		k.layout, err = k.plan(ctx, notes[planNote], wanted)
@@ -104,10 +107,8 @@ func (k *keyspace) change(ctx context.Context, wanted *layout.Layout) error {
 	if err != nil {
 		return err
 	}
-	for _, text := range k.missing() {
-		if err := k.exec(ctx, text); err != nil {
-			return err
-		}
+	if err := k.exec(ctx, k.missing()...); err != nil {
+		return err
 	}
 	return k.save(ctx, layoutNote, k.layout, current)
 }
@@ -117,7 +118,7 @@ func (k *keyspace) notes(ctx context.Context) (map[string]note, error) {
 		return nil, nil
 	}
 	rows, err := backend.Exec(ctx, k.inner, k.name, "SELECT name, value, writetime(value) FROM "+layout.DesignTable+
-		" WHERE name IN ('"+planNote+"', '"+layoutNote+"', '"+clockNote+"')")
+		" WHERE name IN ('"+planNote+"', '"+layoutNote+"', '"+clockNote+"', '"+progressNote+"')")
 	if err != nil {
 		return nil, fmt.Errorf("reading the design of keyspace %s: %w", k.name, unplaced(err))
 	}
@@ -146,12 +147,15 @@ func (k *keyspace) adopt(current note, wanted *layout.Layout) (*layout.Layout, e
 	if l != nil {
 		differences = k.conflicts(l)
 	}
-	if len(differences) == 0 {
-		return l, nil
+	switch {
+	case len(differences) > 0:
+		return nil, k.refusal("needs other tables than those deployed", wanted, differences).Hintf(
+			"Nothing was changed. To go on with the deployed design, use the model that it was made for, or none. "+
+				"To change it, run: %s", cmp.Or(k.options.MigrateCommand, "partita migrate MODEL --data DIR (or --cluster HOSTS)"))
+	case stored.Next != nil:
+		return stored, nil // only the migration may change it now
 	}
-	return nil, k.refusal("needs other tables than those deployed", wanted, differences).Hintf(
-		"Nothing was changed, and this release cannot migrate live tables. To go on with the deployed design, undo the edit " +
-			"or start without the model. To use the new one, give it another keyspace or an empty data directory, and write the rows there.")
+	return l, nil
 }
 
 func (k *keyspace) refusal(problem string, l *layout.Layout, differences []string) *diag.Error {
@@ -187,17 +191,17 @@ func (k *keyspace) checkRoom(ctx context.Context, l *layout.Layout) error {
 		Hintf("Nothing was changed. Give the model another keyspace, or drop or rename what is in the way.")
 }
 
-// tablesInTheWay lists the existing tables whose names a first deployment needs.
+// tablesInTheWay lists the existing tables whose names a deployment needs.
 // An empty one that is just as designed will do: someone ran the design's CQL.
 func (k *keyspace) tablesInTheWay(ctx context.Context, l *layout.Layout) (taken []string, err error) {
 	for _, e := range l.Model.Entities {
-		if k.table(e.Name) != nil {
+		if k.table(e.Name) != nil || l.Table(e.Name) != nil {
 			taken = append(taken, fmt.Sprintf("table %s has the name of an entity", e.Name))
 		}
 	}
 	for _, t := range l.Tables {
 		existing := k.table(t.Name)
-		if existing == nil {
+		if existing == nil || k.stored != nil && k.layout.Table(t.Name) != nil {
 			continue
 		}
 		rows, err := backend.Exec(ctx, k.inner, k.name, selectText(t, nil, nil)+" LIMIT 1")
@@ -266,8 +270,15 @@ func (k *keyspace) missing() (statements []string) {
 			statements = append(statements, t.CQL(k.name))
 		}
 	}
+	return append(statements, k.missingProtocolTables()...)
+}
+
+func (k *keyspace) missingProtocolTables() (statements []string) {
 	if k.protocol != nil && k.table(layout.TurnsTable) == nil {
 		statements = append(statements, createTurnsTable)
+	}
+	if k.protocol != nil && k.table(layout.ProcessesTable) == nil {
+		statements = append(statements, createProcessesTable)
 	}
 	return statements
 }
@@ -296,12 +307,14 @@ func (k *keyspace) table(name string) *schema.Table {
 	return nil
 }
 
-func (k *keyspace) exec(ctx context.Context, text string) error {
-	if err := k.renewLease(ctx); err != nil {
-		return err
-	}
-	if _, err := backend.Exec(ctx, k.inner, k.name, text); err != nil {
-		return fmt.Errorf("deploying keyspace %s: %w", k.name, unplaced(err))
+func (k *keyspace) exec(ctx context.Context, statements ...string) error {
+	for _, text := range statements {
+		if err := k.renewLease(ctx); err != nil {
+			return err
+		}
+		if _, err := backend.Exec(ctx, k.inner, k.name, text); err != nil {
+			return fmt.Errorf("deploying keyspace %s: %w", k.name, unplaced(err))
+		}
 	}
 	return nil
 }
@@ -314,6 +327,9 @@ func (k *keyspace) save(ctx context.Context, name string, l *layout.Layout, earl
 	}
 	if err := k.renewLease(ctx); err != nil {
 		return err
+	}
+	if name == layoutNote {
+		k.generation = earlier.written + 1
 	}
 	return k.note(ctx, k.inner, name, string(encoded), earlier.written+1)
 }

@@ -144,7 +144,7 @@ func (e *entity) prepareRead(p *preparer) {
 			e.stored[c.slot] = c.Column // an exact value follows its normalized key
 		}
 	}
-	if c := e.source.Regular(layout.Expiry); c != nil {
+	if c := e.source.Regular(layout.Expiry); c != nil && !e.gainsExpiry() {
 		e.expiryAt, e.stored = len(e.stored), append(e.stored, c)
 	}
 	if live := e.home.liveness(e.source.Table); live != nil {

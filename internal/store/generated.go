@@ -25,7 +25,7 @@ func (t *txn) commitGenerated(e *entity, decide decision) error {
 	s := stamped{t.now.UnixMicro(), after}
 	copies := slices.DeleteFunc(slices.Clone(t.changes), func(c change) bool { return c.table == e.source || c.table.Role == layout.Support })
 	if len(copies) == 0 {
-		return t.writeNewSource(e, s, nil)
+		return t.unjournaled(e, s, t.writeNewSource(e, s, nil))
 	}
 	in := t.newIntent(e, after.values[:len(e.Key)], s.encode(e), nil)
 	return t.journaled(in, func() error {
@@ -44,7 +44,7 @@ func (t *txn) commitGenerated(e *entity, decide decision) error {
 // arrives.
 func (t *txn) writeNewSource(e *entity, s stamped, intent []byte) error {
 	c := change{table: e.source, after: e.source.image(&t.arena, s.row)}
-	statements := t.sourceWrites(e, c, c.after.cells[:e.source.keys], &versioning{version: s.timestamp, intent: intent})
+	statements := t.sourceWrites(e, c, c.after.cells[:e.source.keys], &versioning{version: s.timestamp, intent: intent}, false)
 	t.addTogether(statements).Timestamp = backend.Some(1)
 	return t.flush()
 }

@@ -91,6 +91,9 @@ func (t *txn) journaled(in *intent, write func() error) error {
 		return err
 	}
 	if err == nil {
+		err = in.entity.home.secure(t.ctx)
+	}
+	if err == nil {
 		if err = write(); err == nil {
 			t.withdraw(in)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -12,8 +13,15 @@ import (
 	"github.com/partita-db/partita/internal/layout"
 )
 
-// keyspace is one deployed design.
+// keyspace is one deployed design. A migration makes another in its place.
 type keyspace struct {
+	*tenure
+	// reads is the keyspace that answers queries: this one, except that during a
+	// migration it has the old design, while this has all the tables to write.
+	reads    *keyspace
+	stored   *layout.Layout  // as deployed, and so with any migration under way
+	unfilled map[string]bool // the tables that such a migration is filling
+
 	inner    backend.Backend
 	options  Options
 	name     string
@@ -27,12 +35,28 @@ type keyspace struct {
 	statements map[string]backend.Statement // by their text
 }
 
+// prepareDesign readies the keyspace to run the layout that it was given.
+func (k *keyspace) prepareDesign(ctx context.Context) error {
+	k.reads, k.stored = k, k.layout
+	if k.stored.Next == nil {
+		return k.prepareEntities(ctx)
+	}
+	k.unfilled = map[string]bool{}
+	for _, c := range k.stored.Changes(k.stored.Next) {
+		k.unfilled[c.Name] = c.Fill
+	}
+	k.reads = k.deployment.newKeyspace()
+	k.reads.tenure = k.tenure
+	k.reads.layout, k.layout = k.stored.During()
+	return cmp.Or(k.reads.prepareEntities(ctx), k.prepareEntities(ctx))
+}
+
 // maxStatements bounds a keyspace's cache. Ad hoc queries can choose columns in
 // more ways than are worth remembering.
 const maxStatements = 4096
 
 // prepare returns the database's statement for a text, which is on designed
-// tables and so never goes stale.
+// tables and so lasts as long as the design.
 func (k *keyspace) prepare(ctx context.Context, text string) (backend.Statement, error) {
 	k.mu.Lock()
 	stmt := k.statements[text]
@@ -56,15 +80,15 @@ func (k *keyspace) prepare(ctx context.Context, text string) (backend.Statement,
 	return stmt, nil
 }
 
-// timeToLive is the kind of a column that stands for the TTL of its namesake.
-const timeToLive layout.Kind = "time to live"
+// The kinds of column that stand for a CQL function of their namesakes.
+const timeToLive, writeTime layout.Kind = "ttl", "writetime"
 
 // selectText returns a SELECT of the columns that meet all the conditions.
 func selectText(t *layout.Table, columns []*layout.Column, conditions []string) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		if names[i] = syntax.QuoteName(c.Name); c.Kind == timeToLive {
-			names[i] = "ttl(" + names[i] + ")"
+		if names[i] = syntax.QuoteName(c.Name); c.Kind == timeToLive || c.Kind == writeTime {
+			names[i] = string(c.Kind) + "(" + names[i] + ")"
 		}
 	}
 	if len(names) == 0 {

@@ -13,8 +13,11 @@ import (
 // while no other writer runs. So it needs no versions and no journal.
 
 // atomically calls fn with other writers held off, and commits if it succeeds.
-func (t *txn) atomically(r *backend.Request, fn func() error) error {
+func (t *txn) atomically(k *keyspace, r *backend.Request, fn func() error) error {
 	return t.runner.(backend.Session).Atomically(t.ctx, func() error {
+		if k.replaced.Load() || slices.ContainsFunc(t.writes, isOutdated) {
+			return errReplaced()
+		}
 		if t.readClock(); r.NowSeconds.Set {
 			t.seconds = r.NowSeconds.Value
 		}

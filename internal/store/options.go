@@ -10,8 +10,8 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 )
 
-// Options adjust a store. The zero value is right for most. All but Clock
-// concern only a cluster.
+// Options adjust a store. The zero value is right for most. All but Clock and
+// MigrateCommand concern only a cluster.
 type Options struct {
 	// Clock, if set, tells the time in place of the machine's clock.
 	Clock func() time.Time
@@ -27,8 +27,13 @@ type Options struct {
 	// SweepInterval is the pause between two readings of the journal; 5 s unless
 	// set. If it is negative, the store leaves sweeping to others.
 	SweepInterval time.Duration
+	// MigrateCommand, if set, is the command line to advise when the model needs
+	// other tables than those deployed.
+	MigrateCommand string
 
-	sleep func(context.Context, time.Duration)
+	lease  time.Duration // for which a process holds a design; if negative, it needs none
+	settle time.Duration // within which a write that succeeds has reached all its tables
+	sleep  func(context.Context, time.Duration)
 }
 
 func (o *Options) complete() error {
@@ -39,6 +44,7 @@ func (o *Options) complete() error {
 		o.sleep = sleep
 	}
 	o.Concurrency, o.SweepInterval = cmp.Or(max(o.Concurrency, 0), 32), cmp.Or(o.SweepInterval, 5*time.Second)
+	o.lease, o.settle = cmp.Or(o.lease, 10*time.Second), cmp.Or(o.settle, 3*time.Second)
 	o.Consistency = cmp.Or(o.Consistency, backend.LocalQuorum)
 	if o.Consistency == backend.LocalQuorum {
 		o.SerialConsistency = cmp.Or(o.SerialConsistency, backend.LocalSerial)

@@ -25,10 +25,10 @@ func (t *txn) apply(r, plain *backend.Request) (out outcome, err error) {
 		}
 		return runAll(t.ctx, t.runner, []backend.Request{*plain})
 	}
-	if t.writes[0].entity.home.protocol != nil {
-		err = both(t.applyOnCluster)
+	if k := t.writes[0].entity.home; k.protocol != nil {
+		err = t.admitted(func() error { return both(t.applyOnCluster) })
 	} else {
-		err = t.atomically(r, func() error { return both(t.applyLocally) })
+		err = t.atomically(k, r, func() error { return both(t.applyLocally) })
 	}
 	return out, err
 }

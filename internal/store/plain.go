@@ -118,7 +118,7 @@ func (t *txn) spread(e *entity, s stamped) error {
 	if r.Timestamp = backend.Some(s.timestamp); tables > 1 {
 		r.Batch.Kind = syntax.Logged
 	}
-	return t.flush()
+	return t.unjournaled(e, s, t.flush())
 }
 
 // addStamped writes the directory entries of a plain write, queues the rest, and

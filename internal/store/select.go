@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/query"
+	"github.com/partita-db/partita/internal/cql/read"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
@@ -29,6 +31,9 @@ type selectStatement struct {
 	selection *eval.Selection
 	operands  []operand // by predicate
 	limit     eval.Term
+	// mark ends each paging state. It stands for the table that is read, since a
+	// migration may move the query to another between two pages.
+	mark []byte
 
 	slots map[model.Field]int
 	width int
@@ -86,6 +91,7 @@ func prepareSelect(ctx context.Context, k *keyspace, parsed *syntax.Parsed) (bac
 	if s.plan, err = k.layout.Route(q); err != nil {
 		return nil, err
 	}
+	s.mark = types.Int32(int32(types.Token([]byte(s.plan.Reads[0].Table.Name))))
 	if err := s.prepareTerms(len(parsed.Markers)); err != nil {
 		return nil, err
 	}
@@ -274,6 +280,15 @@ type selectRun struct {
 var errDone = errors.New("the page is full")
 
 func (s *selectStatement) run(ctx context.Context, runner backend.Runner, request *backend.Request) error {
+	if s.home.replaced.Load() {
+		return errReplaced()
+	}
+	state := request.PagingState
+	defer func() { request.PagingState = state }()
+	var ours bool
+	if request.PagingState, ours = bytes.CutSuffix(state, s.mark); len(state) > 0 && !ours {
+		return read.PagingStateError()
+	}
 	r, ok := s.runs.Get().(*selectRun)
 	if !ok {
 		r = &selectRun{
@@ -286,6 +301,9 @@ func (s *selectStatement) run(ctx context.Context, runner backend.Runner, reques
 	err := r.answer()
 	r.ctx, r.runner, r.request = nil, nil, nil
 	s.runs.Put(r)
+	if next := request.Result.PagingState; next != nil {
+		request.Result.PagingState = slices.Concat(next, s.mark)
+	}
 	return err
 }
 

@@ -134,7 +134,7 @@ func (k *keyspace) presences(q *model.Select, read *layout.Read) []*layout.Colum
 // liveness returns the column that tells a table's rows from markers, if it can
 // hold any.
 func (k *keyspace) liveness(t *layout.Table) []*layout.Column {
-	if c := t.Regular(layout.Live); c != nil && k.protocol != nil {
+	if c := t.Regular(layout.Live); c != nil && k.protocol != nil && k.layout.Upkeeps[t.Entity].Path != layout.Plain {
 		return []*layout.Column{c}
 	}
 	return nil

@@ -72,7 +72,7 @@ func (e *entity) prepareSwap(p *preparer) {
 
 // sourceWrites returns the statements that make one change to a source row. The
 // first writes the versioning.
-func (t *txn) sourceWrites(e *entity, c change, key [][]byte, v *versioning) []backend.Bound {
+func (t *txn) sourceWrites(e *entity, c change, key [][]byte, v *versioning, whole bool) []backend.Bound {
 	keys, unset := e.source.keys, slices.Repeat([][]byte{types.Unset}, len(e.source.columns))
 	bind := func(expires int64, cells, versioning [][]byte) backend.Bound {
 		return backend.Bound{Statement: e.set, Values: slices.Concat([][]byte{t.ttl(expires)}, cells[keys:], versioning, key)}
@@ -87,7 +87,7 @@ func (t *txn) sourceWrites(e *entity, c change, key [][]byte, v *versioning) []b
 		return []backend.Bound{bind(e.outlast(t.seconds), cleared, v.values())}
 	}
 	statements := []backend.Bound{bind(e.outlast(c.after.expires), unset, v.values())}
-	t.eachExpiry(c, false, func(expires int64, cells [][]byte) {
+	t.eachExpiry(c, whole, func(expires int64, cells [][]byte) {
 		if expires == never {
 			statements[0] = bind(never, cells, v.values())
 		} else {

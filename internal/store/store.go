@@ -13,6 +13,9 @@
 // stream, the streams are merged in order, and rows are pushed on through
 // fetches and filters to the output, which groups, sorts, limits and pages.
 //
+// A migration replaces a keyspace's design while it is in use (migrate.go), and a
+// process that misses that is kept from writing by the old one (fence.go).
+//
 // The store reaches the database only through prepared CQL statements.
 package store
 
@@ -28,6 +31,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 )
 
@@ -36,15 +40,21 @@ type Store struct {
 	inner     backend.Backend
 	local     bool
 	options   Options
-	keyspaces map[string]*keyspace // those that hold a model
+	keyspaces map[string]*deployment // those that hold a model
 	catalog   atomic.Pointer[overlay]
+	swaps     atomic.Int64 // how often a design has been replaced
+	watchers  schema.Watchers
 
-	sweeper sync.WaitGroup
-	stop    context.CancelFunc // ends the sweeper
+	background sync.WaitGroup
+	running    context.Context // of the sweeper and the leases, until Close
+	stop       context.CancelFunc
 }
 
-// overlay is the catalog that clients see, and the one it was made from.
-type overlay struct{ inner, outer *schema.Catalog }
+// overlay is the catalog that clients see, and what it was made from.
+type overlay struct {
+	inner, outer *schema.Catalog
+	swaps        int64
+}
 
 // Open returns a store for the designs that a database holds. It first deploys l,
 // unless that is nil; if l's keyspace already has a design, those tables stay and
@@ -54,24 +64,39 @@ type overlay struct{ inner, outer *schema.Catalog }
 // cluster, which other processes may be writing too. A cluster may also serve
 // other applications, so there the store opens l's design alone, if it is given.
 func Open(ctx context.Context, inner backend.Backend, l *layout.Layout, o Options) (*Store, error) {
+	return openStore(ctx, inner, o, func(s *Store) error {
+		if l != nil {
+			if err := s.open(ctx, l.Model.Keyspace, l); err != nil || !s.local {
+				return err
+			}
+		}
+		return s.openStored(ctx)
+	})
+}
+
+// OpenKeyspace is like Open, but opens only the design that one keyspace already
+// has, if it has any.
+func OpenKeyspace(ctx context.Context, inner backend.Backend, name string, o Options) (*Store, error) {
+	return openStore(ctx, inner, o, func(s *Store) error { return s.open(ctx, name, nil) })
+}
+
+func openStore(ctx context.Context, inner backend.Backend, o Options, openDesigns func(*Store) error) (*Store, error) {
 	if err := o.complete(); err != nil {
 		return nil, err
 	}
-	s := &Store{inner: inner, options: o, keyspaces: map[string]*keyspace{}, stop: func() {}}
+	s := &Store{inner: inner, options: o, keyspaces: map[string]*deployment{}}
 	_, s.local = inner.(backend.Local)
-	if l != nil {
-		if err := s.open(ctx, l.Model.Keyspace, l); err != nil {
-			return nil, err
-		}
+	if err := openDesigns(s); err != nil {
+		return nil, err
 	}
-	if l == nil || s.local {
-		if err := s.openStored(ctx); err != nil {
-			return nil, err
-		}
-	}
+	s.running, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !s.local && o.SweepInterval > 0 && len(s.keyspaces) > 0 {
-		ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-		s.sweeper.Go(func() { s.sweepUntil(ctx) })
+		s.background.Go(func() { s.sweepUntil(s.running) })
+	}
+	for _, d := range s.keyspaces {
+		if d.isShared() {
+			s.background.Go(d.follow)
+		}
 	}
 	return s, nil
 }
@@ -100,17 +125,16 @@ func hasDesign(k *schema.Keyspace, local bool) bool {
 }
 
 func (s *Store) open(ctx context.Context, name string, l *layout.Layout) error {
-	k := &keyspace{inner: s.inner, options: s.options, name: name}
-	if !s.local {
-		k.protocol = &protocol{}
-	}
+	d := &deployment{store: s, name: name, wanted: l, process: types.NewUUID()}
+	k := d.newKeyspace()
 	if err := k.deploy(ctx, l); err != nil || k.layout == nil {
 		return err
 	}
-	if err := k.prepareEntities(ctx); err != nil {
+	if err := k.prepareDesign(ctx); err != nil {
 		return err
 	}
-	s.keyspaces[name] = k
+	d.current.Store(k)
+	s.keyspaces[name] = d
 	return nil
 }
 
@@ -118,41 +142,47 @@ func (s *Store) open(ctx context.Context, name string, l *layout.Layout) error {
 func (s *Store) Layouts() []*layout.Layout {
 	var layouts []*layout.Layout
 	for _, name := range slices.Sorted(maps.Keys(s.keyspaces)) {
-		layouts = append(layouts, s.keyspaces[name].layout)
+		layouts = append(layouts, s.keyspaces[name].current.Load().reads.layout)
 	}
 	return layouts
 }
 
 // Catalog returns the database's schema, with a table for each entity.
 func (s *Store) Catalog() *schema.Catalog {
-	inner := s.inner.Catalog()
-	if o := s.catalog.Load(); o != nil && o.inner == inner {
+	inner, swaps := s.inner.Catalog(), s.swaps.Load()
+	if o := s.catalog.Load(); o != nil && o.inner == inner && o.swaps == swaps {
 		return o.outer
 	}
 	outer := *inner
 	outer.Keyspaces = maps.Clone(inner.Keyspaces)
-	for name, k := range s.keyspaces {
+	for name, d := range s.keyspaces {
 		if inner.Keyspaces[name] == nil {
 			continue // another client of the cluster dropped it
 		}
 		shown := *inner.Keyspaces[name]
 		shown.Tables = maps.Clone(shown.Tables)
-		for _, e := range k.entities {
+		for _, e := range d.current.Load().reads.entities {
 			shown.Tables[e.Name] = e.Table
 		}
 		outer.Keyspaces[name] = &shown
 	}
-	s.catalog.Store(&overlay{inner, &outer})
+	s.catalog.Store(&overlay{inner, &outer, swaps})
 	return &outer
 }
 
 // Watch implements backend.Backend.
-func (s *Store) Watch(notify func(schema.Change)) (stop func()) { return s.inner.Watch(notify) }
+func (s *Store) Watch(notify func(schema.Change)) (stop func()) {
+	stopTables, stopEntities := s.inner.Watch(notify), s.watchers.Watch(notify)
+	return func() {
+		stopTables()
+		stopEntities()
+	}
+}
 
 // Close closes the database.
 func (s *Store) Close() error {
 	s.stop()
-	s.sweeper.Wait()
+	s.background.Wait()
 	return s.inner.Close()
 }
 
@@ -186,7 +216,7 @@ func (s *Store) Prepare(ctx context.Context, keyspace string, parsed *syntax.Par
 	}
 	switch parsed.Statement.(type) {
 	case *syntax.Select:
-		return prepareSelect(ctx, e.home, parsed)
+		return prepareSelect(ctx, e.home.reads, parsed)
 	case *syntax.Truncate:
 		return &truncate{entity: e}, nil
 	}
@@ -222,5 +252,8 @@ func (s *Store) home(keyspace string, name syntax.QualifiedName) *keyspace {
 	if name.Keyspace != "" {
 		keyspace = name.Keyspace
 	}
-	return s.keyspaces[keyspace]
+	if d := s.keyspaces[keyspace]; d != nil {
+		return d.current.Load()
+	}
+	return nil
 }

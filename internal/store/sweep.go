@@ -21,8 +21,8 @@ import (
 // again.
 func (s *Store) Sweep(ctx context.Context) error {
 	var errs []error
-	for _, k := range s.keyspaces {
-		errs = append(errs, k.sweep(ctx, func(entry) bool { return true }))
+	for _, d := range s.keyspaces {
+		errs = append(errs, d.current.Load().sweep(ctx, func(entry) bool { return true }))
 	}
 	return errors.Join(errs...)
 }
@@ -34,12 +34,13 @@ func (s *Store) sweepUntil(ctx context.Context) {
 	for ctx.Err() == nil {
 		start, seeing := time.Now(), map[string]int64{}
 		var scanning time.Duration
-		for _, k := range s.keyspaces {
+		for _, d := range s.keyspaces {
+			k := d.current.Load()
 			err := k.sweep(ctx, func(in entry) bool {
 				scanning, seeing[string(in.id)] = time.Since(start), in.renewed
 				return seen[string(in.id)] == in.renewed
 			})
-			if err != nil && ctx.Err() == nil {
+			if err != nil && ctx.Err() == nil && !k.replaced.Load() {
 				slog.Warn("unfinished writes could not be swept, and will be tried again", "keyspace", k.name, "error", err)
 			}
 		}
@@ -147,6 +148,9 @@ func (k *keyspace) finish(ctx context.Context, in entry) error {
 	} else if err := t.redo(e, in); err != nil {
 		return err
 	}
+	if err := k.secure(ctx); err != nil {
+		return err // a newer design has tables that this one did not write
+	}
 	t.addWithdrawal(k, in.id)
 	return t.flush()
 }
@@ -167,6 +171,7 @@ func (t *txn) redo(e *entity, in entry) error {
 	}
 	touch := t.touch(e, unpack(in.key))
 	defer touch.release()
+	touch.thorough = in.row != nil // it may be a plain write from before a migration
 	_, err := touch.run()
 	return err
 }

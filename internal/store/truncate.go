@@ -20,7 +20,7 @@ func (s *truncate) run(ctx context.Context, runner backend.Runner, r *backend.Re
 	if e.home.protocol != nil {
 		return t.deleteEachRow(e)
 	}
-	return t.atomically(r, func() error { return t.emptyTables(e) })
+	return t.atomically(e.home, r, func() error { return t.emptyTables(e) })
 }
 
 // eachStoredKey visits the keys of all the rows of a table.

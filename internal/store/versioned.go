@@ -37,6 +37,8 @@ type rewrite struct {
 	stray    []oldKey
 	thorough bool    // it takes the row for unfinished
 	within   *intent // of the write that waits for this one
+	// restores, if set, picks tables that may lack the row, and so get all of it.
+	restores func(*table) bool
 
 	// The attempt under way.
 	before, after row
@@ -126,18 +128,22 @@ func (w *rewrite) announce() error {
 	}
 	for _, c := range w.changes {
 		switch {
-		case c.table.Purpose != layout.Links || c.before.exists():
+		case c.table.Purpose != layout.Links || !c.after.exists() || c.before.exists() && !w.mayLack(c.table):
 		case c.after.expires == never:
-			w.put(c, w.next.version, false)
+			w.put(c, w.next.version, w.mayLack(c.table))
 		default:
 			// Only a write that has committed may say when a link expires.
 			w.addAt(c.table.pend, slices.Concat([][]byte{w.ttl(e.outlast(w.seconds))}, c.after.cells), w.next.version)
 		}
 	}
-	err := w.flush()
+	if err := w.flush(); err != nil {
+		return err
+	}
 	w.unfinished = w.thorough || len(last.rows) > 0
-	return err
+	return e.home.secure(w.ctx)
 }
+
+func (w *rewrite) mayLack(t *table) bool { return w.restores != nil && w.restores(t) }
 
 // readParents completes the new row, and so its changes.
 func (w *rewrite) readParents() error {
@@ -173,7 +179,7 @@ func (w *rewrite) swapSource() error {
 		return e.source.checkKeySize(key)
 	}
 	w.readClock()
-	statements := w.sourceWrites(e, e.sourceChange(w.changes), key, &w.next)
+	statements := w.sourceWrites(e, e.sourceChange(w.changes), key, &w.next, w.mayLack(e.source))
 	statements[0] = backend.Bound{Statement: e.swap, Values: append(statements[0].Values, versionValue(w.last.version))}
 	return w.swap(e, statements, w.last.version, w.intent.id, func() (history, error) {
 		w.askRow(e, w.key, &w.found)
@@ -225,13 +231,13 @@ func (w *rewrite) writeCopies() error {
 		switch role := c.table.Role; {
 		case !c.after.exists():
 		case role == layout.Copy || role == layout.Lookup:
-			w.put(c, version, whole)
+			w.put(c, version, whole || w.mayLack(c.table))
 		case c.table.Purpose == layout.Links:
 			before := int64(never) // as announce leaves a new link that is to last
 			if c.before.exists() {
 				before = c.before.expires
 			}
-			if c.after.expires = e.outlast(c.after.expires); w.unfinished || c.after.expires != e.outlast(before) {
+			if c.after.expires = e.outlast(c.after.expires); w.unfinished || w.mayLack(c.table) || c.after.expires != e.outlast(before) {
 				w.put(c, version, true)
 			}
 		}
