@@ -6,9 +6,11 @@ usage() {
   cat >&2 <<'USAGE'
 usage: cassandra.sh start [--port N] [--nodes 1|3] [--tuned] [--sync periodic|batch]
        cassandra.sh stop  [--port N]
+       cassandra.sh kill|restart --node N [--port N]
 
 start prints one line per node, "ADDRESS:PORT PID", once all of them accept clients.
 stop ends those processes and deletes their data. Clusters on different ports are independent.
+kill ends one node with SIGKILL and keeps its data; restart starts it again as it was started.
 
   --port   the CQL port (default 19042); the next one up carries gossip
   --tuned  benchmark settings in place of test settings
@@ -22,11 +24,12 @@ version=$(sed -n 's|.*<cassandra.version>\(.*\)</cassandra.version>.*|\1|p' "$he
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/partita
 jars=$cache/cassandra-$version
 
-verb=${1:-} port=19042 nodes=1 tuned=false sync=periodic
+verb=${1:-} port=19042 node= nodes=1 tuned=false sync=periodic
 shift || usage
 while (($#)); do
   case $1 in
     --port) port=$2; shift ;;
+    --node) node=$2; shift ;;
     --nodes) nodes=$2; shift ;;
     --sync) sync=$2; shift ;;
     --tuned) tuned=true ;;
@@ -96,8 +99,9 @@ launch() {
   if $tuned; then
     flags+=(-Xms4g -Xmx4g -XX:+UseG1GC -XX:+AlwaysPreTouch)
   else
-    flags+=(-Xms1g -Xmx$((nodes == 1 ? 3 : 1))g -XX:+UseParallelGC -Dcassandra.unsafesystem=true
-      -Dcassandra.test.flush_local_schema_changes=false)
+    flags+=(-Xms1g -Xmx$((nodes == 1 ? 3 : 1))g -XX:+UseParallelGC)
+    # One of several nodes may be killed, and must then find its schema on disk.
+    ((nodes > 1)) || flags+=(-Dcassandra.unsafesystem=true -Dcassandra.test.flush_local_schema_changes=false)
   fi
   for package in java.base/{jdk.internal.misc,java.lang.ref,jdk.internal.util} \
     java.management/com.sun.jmx.remote.security java.management.rmi/com.sun.jmx.remote.internal.rmi \
@@ -135,14 +139,19 @@ await() {
   exit 1
 }
 
+end() {
+  local dir=$1 pid
+  running "$dir" || return 0
+  pid=$(<"$dir/pid")
+  kill -9 "$pid"
+  # The ports are free only once the last of its threads has gone.
+  while running "$dir" || (($(ps -o nlwp= -p "$pid" 2>/dev/null || echo 0) > 1)); do sleep 0.1; done
+}
+
 stop() {
-  local dir pid
+  local dir
   for dir in "$cluster"/node*; do
-    running "$dir" || continue
-    pid=$(<"$dir/pid")
-    kill -9 "$pid"
-    # The ports are free only once the last of its threads has gone.
-    while running "$dir" || (($(ps -o nlwp= -p "$pid" 2>/dev/null || echo 0) > 1)); do sleep 0.1; done
+    end "$dir"
   done
   rm -rf "$cluster"
 }
@@ -155,11 +164,25 @@ case $verb in
     fi
     resolve
     stop
+    mkdir -p "$cluster"
+    echo "$nodes $tuned $sync" >"$cluster/settings"
     for ((n = 1; n <= nodes; n++)); do
       launch "$n"
       await "$n"
     done
     ;;
   stop) stop ;;
+  kill | restart)
+    if [[ ! $node =~ ^[1-3]$ || ! -d $cluster/node$node ]]; then
+      echo "the cluster on port $port has no node '$node'" >&2
+      exit 1
+    fi
+    end "$cluster/node$node"
+    if [[ $verb == restart ]]; then
+      read -r nodes tuned sync <"$cluster/settings"
+      launch "$node"
+      await "$node"
+    fi
+    ;;
   *) usage ;;
 esac
