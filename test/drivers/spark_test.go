@@ -5,6 +5,7 @@ package drivers
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -29,7 +30,7 @@ func scratch(t *testing.T, name, text string) string {
 
 // borrowKeyspace returns Cassandra's address, and a name that is dropped after the test.
 func borrowKeyspace(t *testing.T) (address, keyspace string) {
-	address, keyspace = harness.FindCassandra(t).Address(), harness.NewKeyspaceName()
+	address, keyspace = harness.FindCassandra(t).Address(), fmt.Sprintf("tools_%08x", rand.Uint32())
 	t.Cleanup(func() {
 		session, err := newCluster(address).CreateSession()
 		check(t, err)

@@ -89,7 +89,7 @@ func TestShellInATerminal(t *testing.T) {
 			model, home := scratch(t, keyspace+".cql", tripsModel), t.TempDir()
 			loading := openTerminal(t, home, "load", flag, model, "--into=trips", scratch(t, "trips.csv", rows))
 			if screen := loading.await("\nend"); !strings.HasPrefix(screen, "Loaded 200 rows") {
-				t.Errorf("the load failed, or its progress bar stayed:\n%s", screen)
+				t.Fatalf("the load failed, or its progress bar stayed:\n%s", screen)
 			}
 			if target == "connect" {
 				flag = "--connect=" + start(t, flag).Address
