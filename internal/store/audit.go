@@ -250,7 +250,8 @@ func (t *table) holds(stored [][]byte, m image, now int64) bool {
 // sum returns a digest of all that the examination read.
 func (x *examination) sum() uint64 {
 	h := fnv.New64a()
-	fmt.Fprint(h, pack(x.row.values...), x.last.version, x.written, len(x.faults))
+	h.Write(pack(x.row.values...))
+	fmt.Fprint(h, x.last.version, x.written, len(x.faults))
 	for _, found := range slices.Concat(x.parents, x.copies) {
 		for _, r := range found.rows {
 			h.Write(pack(r...))

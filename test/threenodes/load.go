@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -71,7 +72,6 @@ func writeUntilKilled(ctx context.Context, way string) error {
 type load struct {
 	way          string
 	began, ended time.Time
-	nodeIsBack   chan error
 
 	writers  [processes]*exec.Cmd
 	outcomes chan string
@@ -81,10 +81,11 @@ type load struct {
 	refused, failed, kills int
 }
 
-// run kills node 2 a fifth of the way through, and restarts it at two fifths. It
+// run kills node 2 a fifth of the way through, and restarts it at two fifths. If
+// need be it makes more writes, so that a tenth come after the node is back. It
 // kills a writer now and then, and both at the end.
 func (l *load) run(ctx context.Context) error {
-	l.began, l.outcomes, l.nodeIsBack = time.Now(), make(chan string, 1<<16), make(chan error, 1)
+	l.began, l.outcomes = time.Now(), make(chan string, 1<<16)
 	ctx, killWriters := context.WithCancel(ctx)
 	defer killWriters()
 	for i := range l.writers {
@@ -92,10 +93,16 @@ func (l *load) run(ctx context.Context) error {
 			return err
 		}
 	}
-	killNode, restartNode := make(chan struct{}), make(chan struct{})
-	go func() { l.nodeIsBack <- harmNode(context.WithoutCancel(ctx), killNode, restartNode) }()
-	for len(l.acknowledged) < *writes {
+	killNode, restartNode, back := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	go func() { back <- harmNode(ctx, killNode, restartNode) }()
+	for enough := math.MaxInt; len(l.acknowledged) < enough; {
 		select {
+		case err := <-back:
+			if err != nil {
+				return err
+			}
+			enough = max(*writes, len(l.acknowledged)+*writes/10)
+			continue
 		case line := <-l.outcomes:
 			if !l.note(line) {
 				continue

@@ -104,7 +104,7 @@ func trial(ctx context.Context, direct backend.Backend, way string, t tables) (f
 	fmt.Printf("%s: %d writes acknowledged in %.0f s, %d refused as duplicates, %d failed; %d writers killed\n",
 		way, len(l.acknowledged), l.ended.Sub(l.began).Seconds(), l.refused, l.failed, l.kills)
 	fmt.Printf("%s: %.0f s after the last kill: %+v\n", way, looked.Seconds(), found)
-	return found, <-l.nodeIsBack
+	return found, nil
 }
 
 // outages takes one node down, and then another.
