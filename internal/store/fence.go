@@ -17,6 +17,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
 )
 
 // Each design that a keyspace has had is a generation, numbered by its note's
@@ -252,9 +253,10 @@ func (d *deployment) load(ctx context.Context) (err error) {
 	if k.layout, err = k.decode(notes[layoutNote]); err != nil {
 		return err
 	}
-	if d.wanted != nil && k.layout.Next == nil && d.wanted.Model.Text != k.layout.Model.Text {
+	gone := func(q *model.Query) bool { return k.layout.Model.Query(q.Name) == nil }
+	if d.wanted != nil && k.layout.Next == nil && slices.ContainsFunc(d.wanted.Model.Queries, gone) {
 		if own, _ := k.layout.Adopt(d.wanted); own != nil {
-			k.layout = own // so that this process keeps its own queries and rules
+			k.layout = own // so that this process can still ask its own queries
 		}
 	}
 	if err := k.refresh(ctx); err != nil {
