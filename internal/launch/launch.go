@@ -27,7 +27,9 @@ func Root(ctx context.Context) (string, error) {
 // Build compiles the program into dir, and returns its path.
 func Build(ctx context.Context, dir string) (string, error) {
 	program := filepath.Join(dir, "partita")
-	out, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/partita-db/partita/cmd/partita").CombinedOutput()
+	build := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/partita-db/partita/cmd/partita")
+	build.Env = append(build.Environ(), "CGO_ENABLED=0") // Pebble would otherwise use C where it finds a compiler
+	out, err := build.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building partita: %w\n%s", err, out)
 	}
