@@ -136,9 +136,14 @@ func (t *target) openTable(cmd *cobra.Command, args []string, name string) (*tra
 	} else if _, err := os.Stat(t.data); errors.Is(err, fs.ErrNotExist) && !t.memory && !t.cluster.chosen() {
 		return nil, nil, fmt.Errorf("there is no database in %s; name one with --data or --cluster, or give a model", t.data)
 	}
-	if t.cluster.chosen() && os.Getenv("GOGC") == "" {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case t.cluster.chosen():
 		// With only a few megabytes live, collecting would take much of the time.
 		debug.SetGCPercent(400)
+	default:
+		// The heap is mostly the engine's cache, which garbage should not double.
+		debug.SetGCPercent(15)
 	}
 	db, err := t.open(cmd.Context(), m, system.Node{})
 	if err != nil {
