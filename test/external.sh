@@ -55,12 +55,7 @@ if [[ -z ${PARTITA_CASSANDRA:-} ]]; then
   export PARTITA_CASSANDRA=${node%% *}
 fi
 
-# One package at a time, since they share Cassandra, and in each only the tests of its tagged files.
-status=0
-while read -r dir; do
-  names=$(while read -r file; do
-    [[ ${file%/*} != "$dir" ]] || sed -nE 's/^func ((Test|Fuzz|Example)[A-Za-z0-9_]*)\(.*/\1/p' "$file"
-  done <<<"$tagged" | paste -sd'|' -)
-  go test -C "$dir" -tags external -count=1 -timeout 15m -run "^($names)\$" </dev/null || status=1
-done < <(sed 's|/[^/]*$||' <<<"$tagged" | sort -u)
-exit $status
+# One package at a time, since they share Cassandra. Each runs whole, as a tagged file may add
+# Cassandra as a target of the package's other tests.
+mapfile -t packages < <(sed 's|/[^/]*$||' <<<"$tagged" | sort -u)
+go test -tags external -p 1 -count=1 -timeout 10m "${packages[@]}" </dev/null
