@@ -24,7 +24,8 @@ var (
 
 func TestAgainstCassandra(t *testing.T) {
 	run := &Run{
-		Judge: harness.FindCassandra(t), Size: *size, Scenarios: strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }), Trials: *trials, Shrink: *report,
+		Judge: harness.FindCassandra(t), Size: *size, Scenarios: strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }),
+		Trials: *trials, Shrink: *report, Keep: *kept,
 		Report: func(kind, transcript string) { t.Errorf("%s\n%s", kind, transcript) },
 	}
 	var started atomic.Int64

@@ -26,10 +26,10 @@ var excuses = []excuse{
 	}},
 	{"Cassandra times out", func(o outcome) bool { return o.wantCode(diag.ReadTimeout) || o.wantCode(diag.WriteTimeout) }},
 	{"Cassandra refuses its own paging state", func(o outcome) bool {
-		return o.wantCode(diag.Protocol) && strings.Contains(o.want.Message(), "paging state")
+		return o.refusesOwnPagingState() && o.unpaged != nil && sameRows(o.unpaged, o.got)
 	}},
 	{"Cassandra's filter ignores what follows a null in IN", func(o outcome) bool {
-		return isRead(o.step) && o.bothAnswer() && has(o.step, nullInList)
+		return isRead(o.step) && has(o.step, nullInList) && o.lacksRows(o.want, o.got)
 	}},
 	{"Cassandra misplaces the bounds of a multi-column slice", func(o outcome) bool {
 		return widensSlice(o.step) && (o.bothAnswer() || has(o.step, oddBound))
@@ -38,19 +38,21 @@ var excuses = []excuse{
 		return has(o.step, unlikeMapEntry) && (o.want.Err == nil || o.got.Err == nil) && o.preparedAlike()
 	}},
 	{"Cassandra takes a constant that is no value of the type", func(o outcome) bool {
-		return has(o.step, looseConstant) && o.got.Err != nil
+		return has(o.step, looseConstant) && o.got.Err != nil && o.got.Err.Code == diag.Invalid
 	}},
 	{"Cassandra blanks values when two selected parts of a collection overlap", func(o outcome) bool {
-		return has(o.step, twoParts) && o.bothAnswer()
+		return has(o.step, twoParts) && o.bothAnswer() && len(cells(o.want)) == len(cells(o.got))
 	}},
 	{"Cassandra's filter matches dead elements of a static collection", func(o outcome) bool {
-		return isRead(o.step) && staticElement.MatchString(o.step.CQL) && o.bothAnswer()
+		return isRead(o.step) && staticElement.MatchString(o.step.CQL) && o.lacksRows(o.got, o.want)
 	}},
 	{"Cassandra takes an empty value in a multi-column IN for unset", func(o outcome) bool {
 		return strings.Contains(o.step.CQL, ") IN ") && strings.HasPrefix(o.want.Message(), "Invalid unset value for column c") &&
 			o.got.Err == nil && !slices.Contains(o.step.Values, "unset")
 	}},
-	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool { return o.bothAnswer() && sortsJSON.MatchString(o.step.CQL) }},
+	{"Cassandra sorts SELECT JSON * by its text", func(o outcome) bool {
+		return sortsJSON.MatchString(o.step.CQL) && o.reordersRows()
+	}},
 	{"Cassandra cuts groups into other pages", func(o outcome) bool {
 		return strings.Contains(o.step.CQL, "GROUP BY") && sameRows(o.want, o.got)
 	}},
@@ -90,6 +92,7 @@ var (
 	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	staticElement     = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS)`)
 	notATypeName      = regexp.MustCompile(`Error setting type [^[:ascii:]]`)
+	condensesRows     = regexp.MustCompile(` LIMIT | GROUP BY |\b(count|min|max)\(`)
 	filterThenNearest = regexp.MustCompile(`WHERE .*\bv\d .* ANN OF `)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
 )
@@ -109,6 +112,24 @@ func isSubsequence(part, whole [][]byte) bool {
 	return len(part) == 0
 }
 
+// lacksRows reports whether one answer is the other without some rows. A limit
+// or an aggregate hides which rows were read, and then any two answers pass.
+func (o outcome) lacksRows(part, whole *harness.Answer) bool {
+	return o.bothAnswer() && (condensesRows.MatchString(o.step.CQL) || isSubsequence(cells(part), cells(whole)))
+}
+
+// reordersRows reports whether the answers hold the same rows or, under a limit,
+// as many.
+func (o outcome) reordersRows() bool {
+	sorted := harness.Step{Unordered: true}
+	return o.bothAnswer() && len(cells(o.want)) == len(cells(o.got)) &&
+		(strings.Contains(o.step.CQL, " LIMIT ") || slices.Equal(o.want.Lines(sorted), o.got.Lines(sorted)))
+}
+
+func (o outcome) refusesOwnPagingState() bool {
+	return o.wantCode(diag.Protocol) && strings.Contains(o.want.Message(), "paging state")
+}
+
 func (o outcome) bothAnswer() bool { return o.want.Err == nil && o.got.Err == nil }
 
 func (o outcome) wantCode(code diag.Code) bool { return o.want.Err != nil && o.want.Err.Code == code }
@@ -123,6 +144,10 @@ func (o outcome) excuse() string {
 		if e.applies(o) {
 			return e.name
 		}
+	}
+	if o.refusesOwnPagingState() && o.unpaged != nil { // its answer in one page may have a fault of its own
+		o.want, o.unpaged = o.unpaged, nil
+		return o.excuse()
 	}
 	return ""
 }

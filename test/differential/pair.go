@@ -15,26 +15,41 @@ import (
 
 // pair is a session on the judge, and one like it on a fresh Partita.
 type pair struct {
-	judge, ours *harness.Session
-	partita     *harness.Partita
+	judge *harness.Session
+	ours  fresh
 }
 
 func openPair(ctx context.Context, judge harness.Server) (p *pair, err error) {
 	p = new(pair)
 	keyspace := harness.NewKeyspaceName()
-	if p.partita, err = harness.StartPartita(); err != nil {
+	if p.ours, err = openFresh(ctx, keyspace); err != nil {
 		return nil, err
 	}
-	if p.ours, err = harness.Open(ctx, p.partita, keyspace); err != nil {
-		return nil, errors.Join(err, p.partita.Close())
-	}
 	if p.judge, err = harness.Open(ctx, judge, keyspace); err != nil {
-		return nil, errors.Join(err, p.ours.Close(), p.partita.Close())
+		return nil, errors.Join(err, p.ours.close())
 	}
 	return p, nil
 }
 
-func (p *pair) close() error { return errors.Join(p.judge.Close(), p.ours.Close(), p.partita.Close()) }
+func (p *pair) close() error { return errors.Join(p.judge.Close(), p.ours.close()) }
+
+// fresh is a session on a Partita of its own.
+type fresh struct {
+	*harness.Session
+	partita *harness.Partita
+}
+
+func openFresh(ctx context.Context, keyspace string) (f fresh, err error) {
+	if f.partita, err = harness.StartPartita(); err != nil {
+		return f, err
+	}
+	if f.Session, err = harness.Open(ctx, f.partita, keyspace); err != nil {
+		return f, errors.Join(err, f.partita.Close())
+	}
+	return f, nil
+}
+
+func (f fresh) close() error { return errors.Join(f.Close(), f.partita.Close()) }
 
 // outcome is both answers to a step.
 type outcome struct {
@@ -58,7 +73,7 @@ func (p *pair) play(step harness.Step) (o outcome, err error) {
 		step.PageSize, step.Wait = 0, 0
 		o.unpaged, err = p.judge.Play(step)
 	}
-	if err == nil && verb(step) == "SELECT" && o.want.Err == nil && o.got.Err == nil && o.difference() != "" && o.excuse() == "" {
+	if err == nil && verb(step) == "SELECT" && (o.want.Err == nil || o.refusesOwnPagingState()) && o.got.Err == nil && o.difference() != "" && o.excuse() == "" {
 		o.unindexed, err = p.askWithoutIndexes(step)
 	}
 	return o, err

@@ -90,6 +90,7 @@ func counterRound(g *gen, size int) {
 			g.emit("%s", statement())
 			continue
 		}
+		g.next.Batch = g.chance(50)
 		kind := pick(g, "COUNTER ", "COUNTER ", "COUNTER ", "COUNTER ", "UNLOGGED ", "")
 		g.emit("BEGIN %sBATCH %s; APPLY BATCH", kind, strings.Join(times(1+g.IntN(3), statement), "; "))
 	}

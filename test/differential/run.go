@@ -28,6 +28,7 @@ type Run struct {
 	Scenarios []string // if set, the only ones to play
 	Trials    int      // replays that shrinking one difference may take
 	Shrink    string   // if set, only kinds of difference that hold it are shrunk
+	Keep      string   // if set, a folder in which each round leaves a recording for Replay
 	// Report is called with the first difference of each kind, as a transcript.
 	Report func(kind, transcript string)
 
@@ -56,12 +57,14 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
 
+	kept := recording{Seed: seed, Scenario: s.name}
 	var history []outcome // the steps that the present state depends on
 	for steps := generate(seed, s, r.Size); len(steps) > 0; steps = steps[1:] {
 		o, err := p.play(steps[0])
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
 		}
+		kept.add(o)
 		kind, first := r.count(s.name, seed, o)
 		if first {
 			trials := r.Trials
@@ -74,14 +77,14 @@ func (r *Run) Round(ctx context.Context, seed uint64) (err error) {
 		history = remember(history, o)
 		switch parted := o.mayHaveParted(); {
 		case parted && (changesSchema(o.step) || o.step.CQL == reset):
-			return nil
+			return kept.save(r.Keep)
 		case parted:
 			steps = slices.Insert(steps, 1, harness.Step{CQL: reset})
 		case kind != "" && isRead(o.step):
 			steps = slices.Insert(steps, 1, harness.Step{CQL: probe})
 		}
 	}
-	return nil
+	return kept.save(r.Keep)
 }
 
 // remember adds a step to the history if it may have changed anything.

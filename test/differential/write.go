@@ -44,6 +44,8 @@ func (t *table) write(conditional int) {
 	head := "BEGIN " + t.maybe(50, "UNLOGGED ") + "BATCH"
 	if t.chance(10) {
 		head += w.using(t.mistake(100))
+	} else {
+		t.next.Batch = t.chance(50)
 	}
 	t.emit("%s %s; APPLY BATCH", head, strings.Join(times(1+t.IntN(4), func() string {
 		member := w

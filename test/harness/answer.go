@@ -18,8 +18,7 @@ type Answer struct {
 	Signature *backend.Signature // if the statement was prepared
 	Pages     []*client.Result
 	Err       *diag.Error
-
-	keyspace string
+	Keyspace  string // the session's, which is shown as $ks
 }
 
 // Lines returns the answer as a transcript holds it below the step.
@@ -42,7 +41,7 @@ func (a *Answer) Lines(step Step) []string {
 	}
 	var flat []string
 	for _, line := range lines {
-		line = strings.ReplaceAll(strings.ReplaceAll(line, a.keyspace, keyspaceVariable), "\n", "\n>   ")
+		line = strings.ReplaceAll(strings.ReplaceAll(line, a.Keyspace, keyspaceVariable), "\n", "\n>   ")
 		for part := range strings.SplitSeq(line, "\n") {
 			flat = append(flat, strings.TrimRight(part, " "))
 		}
@@ -99,7 +98,7 @@ func (a *Answer) Message() string {
 	if a.Err == nil {
 		return ""
 	}
-	return strings.ReplaceAll(a.Err.Error(), a.keyspace, keyspaceVariable)
+	return strings.ReplaceAll(a.Err.Error(), a.Keyspace, keyspaceVariable)
 }
 
 // Check returns an error unless this is the answer that the step expects.

@@ -121,12 +121,12 @@ func (s *Session) Play(step Step) (*Answer, error) {
 		return nil, err
 	}
 	s.more = s.more || strings.Contains(step.CQL, keyspaceVariable)
-	answer := &Answer{keyspace: s.keyspace}
+	answer := &Answer{Keyspace: s.keyspace}
 	err := s.run(step, answer)
 	_, isCassandra := s.server.(Cassandra)
 	// Cassandra may evict a prepared statement before it is first run.
 	for tries := 0; isCassandra && err != nil && diag.From(err).Code == diag.Unprepared && tries < 10; tries++ {
-		*answer = Answer{keyspace: s.keyspace}
+		*answer = Answer{Keyspace: s.keyspace}
 		err = s.run(step, answer)
 	}
 	if isCassandra && err == nil && createIndex.MatchString(step.CQL) {
@@ -178,7 +178,9 @@ func (s *Session) run(step Step, answer *Answer) (err error) {
 		NowSeconds: backend.Some(s.now),
 	}
 	fetch := func() (*client.Result, error) { return s.conn.Query(text, params) }
-	if step.Prepare {
+	if step.Batch {
+		fetch = func() (*client.Result, error) { return s.batch(text, step.Values, params) }
+	} else if step.Prepare {
 		statement, err := s.conn.Prepare(text)
 		if err != nil {
 			return err

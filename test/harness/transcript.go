@@ -23,6 +23,7 @@
 // Lines that start with @ say how to run the statement above them:
 //
 //	@ bind A | B      prepare it and bind values: JSON, null, unset, or raw bytes as 0x..
+//	@ batch           send BEGIN BATCH as the protocol's own batch; each ";" ends a statement
 //	@ page N          fetch N rows at a time
 //	@ timestamp N     send this default timestamp
 //	@ wait N          first move the clock by which cells expire N seconds on
@@ -55,6 +56,7 @@ type Step struct {
 
 	Prepare   bool
 	Values    []string
+	Batch     bool
 	PageSize  int
 	Timestamp int // 0 leaves it to the server
 	Wait      int
@@ -116,6 +118,8 @@ func (s *Step) direct(name, argument string) (err error) {
 		if s.Prepare = true; argument != "" {
 			s.Values = strings.Split(argument, separator)
 		}
+	case "batch":
+		s.Batch = true
 	case "page":
 		s.PageSize, err = strconv.Atoi(argument)
 	case "timestamp":
@@ -150,6 +154,7 @@ func Format(steps ...Step) string {
 		line(s.Wait != 0, "@ wait ", s.Wait)
 		line(s.After != "", "@ after ", string(s.After))
 		line(s.Prepare, "@ bind ", strings.Join(s.Values, separator))
+		line(s.Batch, "@ batch")
 		line(s.PageSize != 0, "@ page ", s.PageSize)
 		line(s.Timestamp != 0, "@ timestamp ", s.Timestamp)
 		line(s.Unordered, "@ unordered")

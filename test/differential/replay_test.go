@@ -1,0 +1,42 @@
+package differential
+
+import (
+	"flag"
+	"path/filepath"
+	"testing"
+)
+
+var kept = flag.String("kept", "", "the folder in which rounds against Cassandra are recorded, and from which they are replayed")
+
+func replay(t *testing.T, folder string, report func(kind, transcript string)) *Run {
+	paths, err := filepath.Glob(filepath.Join(folder, "*.json.gz"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no recordings in %s: %v", folder, err)
+	}
+	run := &Run{Report: report}
+	for _, path := range paths {
+		if err := run.Replay(t.Context(), path); err != nil {
+			t.Error(err)
+		}
+	}
+	return run
+}
+
+func TestReplay(t *testing.T) {
+	if *kept == "" {
+		t.Skip("-kept names no folder of recordings")
+	}
+	run := replay(t, *kept, func(kind, transcript string) { t.Errorf("%s\n%s", kind, transcript) })
+	t.Log("\n" + run.Summary())
+}
+
+func TestAReplayFindsWhatTheRoundFound(t *testing.T) {
+	ignore := func(_, _ string) {}
+	run := &Run{Judge: hasty{startJudge(t)}, Size: 250, Scenarios: []string{"timestamps"}, Keep: t.TempDir(), Report: ignore}
+	if err := run.Round(t.Context(), 1); err != nil {
+		t.Fatal(err)
+	}
+	if again := replay(t, run.Keep, ignore); len(run.differences) == 0 || again.Summary() != run.Summary() {
+		t.Errorf("the round gave\n%s\nand its replay\n%s", run.Summary(), again.Summary())
+	}
+}
