@@ -6,11 +6,13 @@ usage() {
   cat >&2 <<'USAGE'
 usage: cassandra.sh start [--port N] [--nodes 1|3] [--tuned] [--sync periodic|batch]
        cassandra.sh stop  [--port N]
-       cassandra.sh kill|restart --node N [--port N]
+       cassandra.sh kill|restart --node N [--port N] [--sync periodic|batch]
+       cassandra.sh fetch
 
 start prints one line per node, "ADDRESS:PORT PID", once all of them accept clients.
 stop ends those processes and deletes their data. Clusters on different ports are independent.
-kill ends one node with SIGKILL and keeps its data; restart starts it again as it was started.
+kill ends one node with SIGKILL and keeps its data; restart starts it again as it was started, but for --sync.
+fetch downloads Cassandra, which start otherwise does the first time.
 
   --port   the CQL port (default 19042); the next one up carries gossip
   --tuned  benchmark settings in place of test settings
@@ -24,14 +26,14 @@ version=$(sed -n 's|.*<cassandra.version>\(.*\)</cassandra.version>.*|\1|p' "$he
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/partita
 jars=$cache/cassandra-$version
 
-verb=${1:-} port=19042 node= nodes=1 tuned=false sync=periodic
+verb=${1:-} port=19042 node= nodes=1 tuned=false sync=periodic resync=
 shift || usage
 while (($#)); do
   case $1 in
     --port) port=$2; shift ;;
     --node) node=$2; shift ;;
     --nodes) nodes=$2; shift ;;
-    --sync) sync=$2; shift ;;
+    --sync) sync=$2 resync=$2; shift ;;
     --tuned) tuned=true ;;
     *) usage ;;
   esac
@@ -80,6 +82,8 @@ read_request_timeout: 2m
 range_request_timeout: 2m
 write_request_timeout: 2m
 native_transport_timeout: 2m
+counter_write_request_timeout: 2m
+cas_contention_timeout: 2m
 YAML
   fi
 }
@@ -125,8 +129,8 @@ running() {
 
 await() {
   local n=$1 dir=$cluster/node$1
-  for _ in {1..600}; do
-    sleep 0.5
+  for _ in {1..1500}; do
+    sleep 0.2
     if grep -q 'Starting listening for CQL clients' "$dir/log"; then
       echo "127.0.0.$n:$port $(<"$dir/pid")"
       return
@@ -171,6 +175,7 @@ case $verb in
       await "$n"
     done
     ;;
+  fetch) resolve ;;
   stop) stop ;;
   kill | restart)
     if [[ ! $node =~ ^[1-3]$ || ! -d $cluster/node$node ]]; then
@@ -180,6 +185,7 @@ case $verb in
     end "$cluster/node$node"
     if [[ $verb == restart ]]; then
       read -r nodes tuned sync <"$cluster/settings"
+      sync=${resync:-$sync}
       launch "$node"
       await "$node"
     fi
