@@ -70,6 +70,7 @@ func newRootCommand() *cobra.Command {
 copy of a row in step, and serves them to any CQL driver from its own database.`,
 		Example: `  partita serve app.cql
   partita shell --connect 127.0.0.1:9042 -e "DESCRIBE TABLES"`,
+		Version:           describeVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
@@ -77,6 +78,11 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand(), newGenCommand())
 	root.AddCommand(newLoadCommand(), newDumpCommand())
 	root.AddCommand(newVerifyCommand(), newMigrateCommand())
+	root.AddCommand(newVersionCommand(), newCompletionCommand())
+	root.SetVersionTemplate("partita {{.Version}}\n")
+	for _, cmd := range root.Commands() {
+		addCompletions(cmd)
+	}
 	return root
 }
 

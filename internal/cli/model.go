@@ -26,3 +26,10 @@ func compileModel(cmd *cobra.Command, path string) (*model.Model, error) {
 	}
 	return m, nil
 }
+
+func entityNames(m *model.Model) (names []string) {
+	for _, e := range m.Entities {
+		names = append(names, e.Name)
+	}
+	return names
+}

@@ -13,8 +13,8 @@ import (
 	"github.com/partita-db/partita/internal/engine/storage"
 )
 
-// formatVersion numbers the layout of a data folder: its manifest, keys and rows.
-const formatVersion = 1
+// Format numbers the layout of a data folder: its manifest, keys and rows.
+const Format = 1
 
 // state is the schema, and where each of its tables is stored. It never changes.
 type state struct {
@@ -78,7 +78,7 @@ type storedTable struct {
 }
 
 func (st *state) encode() ([]byte, error) {
-	m := manifest{Format: formatVersion, NextSpace: st.nextSpace, Schema: st.catalog.Encode()}
+	m := manifest{Format: Format, NextSpace: st.nextSpace, Schema: st.catalog.Encode()}
 	for _, t := range st.tables {
 		stored := storedTable{t.Keyspace, t.Name, t.space.Number(), map[string]uint32{}}
 		for _, x := range t.indexes {
@@ -97,8 +97,8 @@ func loadState(db *storage.DB) (*state, error) {
 	}
 	var m manifest
 	err = json.Unmarshal(stored, &m)
-	if m.Format > formatVersion {
-		return nil, fmt.Errorf("the data folder has format %d, and this release reads formats up to %d: use a newer Partita", m.Format, formatVersion)
+	if m.Format > Format {
+		return nil, fmt.Errorf("the data folder has format %d, and this release reads formats up to %d: use a newer Partita", m.Format, Format)
 	}
 	if err == nil {
 		st.catalog, err = schema.Decode(m.Schema)
