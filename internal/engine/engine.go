@@ -47,6 +47,10 @@ var ErrClosed = errors.New("the database is closed")
 // ErrHeld is in the error of opening a data folder that is open already.
 var ErrHeld = storage.ErrHeld
 
+// ErrDamaged is in the error for a data folder whose files are missing or are not
+// as they were written.
+var ErrDamaged = storage.ErrDamaged
+
 // Engine is an open database. It is a backend.Local.
 type Engine struct {
 	db      *storage.DB
@@ -62,10 +66,13 @@ type Engine struct {
 	timestamps, listPositions backend.Sequence
 	sessions                  sync.Pool
 
-	mu         sync.Mutex
-	closed     bool
-	active     sync.WaitGroup // sessions, and the sweeper
-	stopSweeps context.CancelFunc
+	closing    context.Context // done once Close is called
+	shut       context.CancelFunc
+	background sync.WaitGroup
+
+	mu     sync.Mutex
+	closed bool
+	active sync.WaitGroup // sessions
 }
 
 var _ backend.Local = (*Engine)(nil)
@@ -82,17 +89,19 @@ func Open(o Options) (*Engine, error) {
 	}
 	st, err := loadState(db)
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(db.Explain(err), db.Close())
 	}
 	e.state.Store(st)
-	ctx, cancel := context.WithCancel(context.Background())
-	e.stopSweeps = cancel
-	e.active.Go(func() { e.sweepPeriodically(ctx) })
+	e.closing, e.shut = context.WithCancel(context.Background())
+	e.startSweeps()
 	return e, nil
 }
 
-// Close waits for running requests, then closes the database.
+// Close waits for running requests, then closes the database. It fails if a
+// write to the disk ever did.
 func (e *Engine) Close() error {
+	e.shut()
+	e.background.Wait()
 	e.mu.Lock()
 	closed := e.closed
 	e.closed = true
@@ -100,9 +109,17 @@ func (e *Engine) Close() error {
 	if closed {
 		return nil
 	}
-	e.stopSweeps()
 	e.active.Wait()
 	return e.db.Close()
+}
+
+// Err returns why the database cannot serve every request, or nil: it is closed,
+// its disk is full or failing, or a file is damaged. It never blocks.
+func (e *Engine) Err() error {
+	if e.closing.Err() != nil {
+		return ErrClosed
+	}
+	return e.db.Err()
 }
 
 // Catalog implements backend.Backend.

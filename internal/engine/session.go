@@ -59,7 +59,7 @@ func (s *session) End() error {
 	defer e.active.Done()
 	_ = s.store.Refresh() // a failed read has been reported by its cursor
 	if err := cmp.Or(s.err, e.db.Settle()); err != nil {
-		return err
+		return e.db.Explain(err)
 	}
 	e.sessions.Put(s)
 	return nil
@@ -84,6 +84,8 @@ func (s *session) run(ctx context.Context, req *backend.Request) (err error) {
 		if problem := recover(); problem != nil {
 			slog.Error("a request met a bug in the engine", "panic", problem, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a bug in Partita stopped this request: %v", problem)
+		} else if err != nil {
+			err = s.engine.db.Explain(err)
 		}
 	}()
 	s.env.Values, s.env.Now = req.Values, s.engine.clock()

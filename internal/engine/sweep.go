@@ -4,82 +4,51 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/partita-db/partita/internal/cql/rowkey"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/engine/storage"
 )
 
-const (
-	// The first sweep comes soon enough for a process that never runs for long.
-	firstSweep  = 5 * time.Minute
-	sweepPeriod = time.Hour
-	// chunkKeys is how many keys a long job reads from one snapshot.
-	chunkKeys = 1024
-)
+// chunkKeys is how many keys a long job reads from one snapshot.
+const chunkKeys = 1024
 
-func (e *Engine) sweepPeriodically(ctx context.Context) {
-	for pause := firstSweep; ; pause = sweepPeriod {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		if err := e.Sweep(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, ErrClosed) {
-			slog.Error("sweeping expired and deleted data", "error", err)
-		}
-	}
-}
-
-// Sweep removes what no read can return any more: expired values, tombstones
-// past gc_grace_seconds, dropped columns and stale index entries. It finds them
-// without holding up writers, and looks again under the lock before it acts.
-func (e *Engine) Sweep(ctx context.Context) error {
-	s := e.begin()
-	err := s.err
-	for _, t := range e.state.Load().tables {
-		if err == nil {
-			err = s.sweep(ctx, t)
-		}
-	}
-	return cmp.Or(err, s.End())
-}
-
-// errTableChanged ends the sweep of a table that was altered or dropped under it.
-var errTableChanged = errors.New("table changed")
-
-func (s *session) sweep(ctx context.Context, t *table) error {
+// sweepRows sweeps a chunk of a table's rows, and after the last its range
+// tombstones. It returns where the next chunk starts, or nil.
+func (s *session) sweepRows(t *table, from []byte) (next []byte, err error) {
 	purge := storage.Purge{Now: s.engine.clock().Unix(), Grace: int64(t.Options.GCGrace), Dropped: t.whole.dropped}
-	err := s.sweepSpace(ctx, t, t.space, func(c *storage.Cursor, _ []byte) (bool, error) {
+	next, err = s.sweepChunk(t, t.space, from, func(c *storage.Cursor, _ []byte) (bool, error) {
 		row, err := c.Value()
 		return purge.Shrinks(row), err
 	}, func(key []byte) error { return s.store.PurgeRow(t.space, key, purge) })
-	for _, x := range t.indexes {
-		if err == nil {
-			err = s.sweepIndex(ctx, t, x)
-		}
+	if next == nil && err == nil {
+		err = s.store.PurgeTombstones(t.space, purge)
 	}
-	if errors.Is(err, errTableChanged) {
-		return nil
-	}
-	return cmp.Or(err, s.store.PurgeTombstones(t.space, purge))
+	return next, err
 }
 
-// sweepSpace calls remove, with other writers held off, for each key that is
-// garbage both before and after they are.
-func (s *session) sweepSpace(ctx context.Context, t *table, space *storage.Space,
+// sweepChunk calls remove, with other writers held off, for each key of a chunk
+// that is garbage both before and after they are.
+func (s *session) sweepChunk(t *table, space *storage.Space, from []byte,
 	garbage func(c *storage.Cursor, key []byte) (bool, error), remove func(key []byte) error,
-) error {
+) (next []byte, err error) {
 	var found [][]byte
-	var c storage.Cursor
-	removeFound := func() error {
-		if s.state.tables[t.Table] != t {
-			return errTableChanged
+	next, err = s.chunk(space, from, func(c *storage.Cursor, key []byte) error {
+		is, err := garbage(c, key)
+		if is {
+			found = append(found, bytes.Clone(key))
 		}
+		return err
+	})
+	if err != nil || len(found) == 0 {
+		return next, err
+	}
+	return next, s.exclusively(func() error {
+		if s.state.tables[t.Table] != t {
+			return nil // it was altered or dropped meanwhile
+		}
+		var c storage.Cursor
 		for _, key := range found {
 			if err := s.snapshot(); err != nil {
 				return err
@@ -95,25 +64,12 @@ func (s *session) sweepSpace(ctx context.Context, t *table, space *storage.Space
 				return err
 			}
 		}
-		found = found[:0]
 		return nil
-	}
-	return s.inChunks(ctx, space, func(c *storage.Cursor, key []byte) error {
-		is, err := garbage(c, key)
-		if is {
-			found = append(found, bytes.Clone(key))
-		}
-		return err
-	}, func() error {
-		if len(found) == 0 {
-			return nil
-		}
-		return s.exclusively(removeFound)
 	})
 }
 
-func (s *session) sweepIndex(ctx context.Context, t *table, x *index) error {
-	return s.sweepSpace(ctx, t, x.space, func(c *storage.Cursor, entry []byte) (bool, error) {
+func (s *session) sweepIndex(t *table, x *index, from []byte) (next []byte, err error) {
+	return s.sweepChunk(t, x.space, from, func(c *storage.Cursor, entry []byte) (bool, error) {
 		key, err := entryRow(c, entry)
 		if err != nil {
 			return false, err
@@ -160,26 +116,38 @@ func (s *session) placeOf(t *table, key []byte) (place, error) {
 	return place{t, key, n}, err
 }
 
-// inChunks visits every key of a space. After each chunk it lets go of its
-// snapshot and calls pause.
-func (s *session) inChunks(ctx context.Context, space *storage.Space, visit func(c *storage.Cursor, key []byte) error, pause func() error) error {
-	var c storage.Cursor
-	for keys := rowkey.WholeTable; keys.Lo != nil; {
-		if err := cmp.Or(ctx.Err(), s.snapshot()); err != nil {
-			return err
+// inChunks visits every key of a space, and calls pause after each chunk.
+func (s *session) inChunks(ctx context.Context, space *storage.Space, visit func(c *storage.Cursor, key []byte) error, pause func() error) (err error) {
+	for from := []byte(nil); ctx.Err() == nil; {
+		if from, err = s.chunk(space, from, visit); err == nil {
+			err = pause()
 		}
-		s.store.Open(&c, space)
-		c.Bound(keys)
-		key := c.SeekGE(keys.Lo)
-		for n := 0; key != nil && n < chunkKeys; n, key = n+1, c.Next() {
-			if err := visit(&c, key); err != nil {
-				return err
-			}
-		}
-		keys.Lo = bytes.Clone(key)
-		if err := cmp.Or(c.Err(), s.store.Refresh(), pause()); err != nil {
+		if err != nil || from == nil {
 			return err
 		}
 	}
-	return nil
+	return ctx.Err()
+}
+
+// chunk visits some keys of a space, starting at from or else at the first, and
+// then lets go of its snapshot. It returns the key after them, or nil.
+func (s *session) chunk(space *storage.Space, from []byte, visit func(c *storage.Cursor, key []byte) error) (next []byte, err error) {
+	if err := s.snapshot(); err != nil {
+		return nil, err
+	}
+	keys := rowkey.WholeTable
+	if from != nil {
+		keys.Lo = from
+	}
+	var c storage.Cursor
+	s.store.Open(&c, space)
+	c.Bound(keys)
+	key := c.SeekGE(keys.Lo)
+	for n := 0; key != nil && n < chunkKeys; n, key = n+1, c.Next() {
+		if err := visit(&c, key); err != nil {
+			return nil, err
+		}
+	}
+	next = bytes.Clone(key)
+	return next, cmp.Or(c.Err(), s.store.Refresh())
 }

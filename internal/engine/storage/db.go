@@ -27,26 +27,20 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-const syncPeriod = 100 * time.Millisecond
-
-// Options say where and how a database is kept.
-type Options struct {
-	// Dir is the folder; with none, the database is in memory.
-	Dir string
-	// FS stands in for the operating system's files.
-	FS vfs.FS
-	// Periodic syncs the log on a timer, and Settle does not wait for it.
-	Periodic bool
-}
+const (
+	syncPeriod = 100 * time.Millisecond
+	// Writes wait while a read would have to look through this many flushes.
+	maxSublevels = 24
+	stallPoll    = 10 * time.Millisecond
+)
 
 // DB is an open database.
 type DB struct {
 	pebble *pebble.DB
+	health *health
+	disk   *disk // nil in memory
 	lock   *pebble.Lock
 
 	// writers is held shared by writes that do not read, and exclusively by
@@ -58,73 +52,25 @@ type DB struct {
 	settles                  bool
 
 	written atomic.Uint64 // bytes committed
+	flushed atomic.Bool   // there has been a flush since admit last looked
+
+	droppedMu sync.Mutex
+	dropped   []keyRange // whose space is yet to be given back
 
 	hot        chan hotRow
-	open       context.Context // done once Close is called
+	open       context.Context // done once Close is called, or the database fails
 	shut       context.CancelFunc
 	background sync.WaitGroup
 }
 
-// Open opens a database, creating it if need be.
-func Open(o Options) (*DB, error) {
-	db := &DB{settles: o.Dir != "" && !o.Periodic, hot: make(chan hotRow, 16)}
-	options := &pebble.Options{
-		FS:                          cmp.Or(o.FS, vfs.Default),
-		FormatMajorVersion:          pebble.FormatValueSeparation,
-		Merger:                      newMerger(db.hot),
-		Logger:                      quiet{pebble.DefaultLogger},
-		CacheSize:                   512 << 20, // memtables count against it
-		MemTableSize:                64 << 20,
-		MemTableStopWritesThreshold: 4,
-		L0StopWritesThreshold:       24,
-		LBaseMaxBytes:               256 << 20,
-	}
-	options.TargetFileSizes[0] = 16 << 20
-	options.Levels[0] = pebble.LevelOptions{
-		FilterPolicy: bloom.FilterPolicy(10),
-		Compression:  func() *sstable.CompressionProfile { return sstable.SnappyCompression },
-	}
-	if o.Dir == "" {
-		options.FS, options.DisableWAL = vfs.NewMem(), true
-	}
-	store, lock, err := claim(options.FS, cmp.Or(o.Dir, "memory"))
-	if err != nil {
-		return nil, err
-	}
-	db.lock, options.Lock = lock, lock
-	if db.pebble, err = pebble.Open(store, options); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", store, err), lock.Close())
-	}
-	db.open, db.shut = context.WithCancel(context.Background())
-	db.background.Go(db.collapseHotRows)
-	db.background.Go(db.tidyWhenQuiet)
-	if o.Dir != "" && o.Periodic {
-		db.background.Go(db.syncPeriodically)
-	}
-	return db, nil
-}
-
-// quiet keeps Pebble's running commentary off standard error.
-type quiet struct{ pebble.Logger }
-
-func (quiet) Infof(string, ...any) {}
-
-// Close makes every commit durable and closes the database. No Session may be
-// in use.
-func (db *DB) Close() error {
-	db.shut()
-	db.background.Wait()
-	return errors.Join(db.pebble.Close(), db.lock.Close())
-}
-
 // Flush moves what is in memory into tables on disk.
-func (db *DB) Flush() error { return db.pebble.Flush() }
+func (db *DB) Flush() error { return cmp.Or(db.pebble.Flush(), db.health.stopped()) }
 
 // Settle waits until every commit that is visible is durable, unless the
-// database syncs on a timer or is in memory.
+// database syncs on a timer or is in memory. It fails once the database has stopped.
 func (db *DB) Settle() error {
-	if !db.settles {
-		return nil
+	if err := db.health.stopped(); err != nil || !db.settles {
+		return err
 	}
 	return db.sync()
 }
@@ -136,6 +82,9 @@ func (db *DB) sync() error {
 	finished := db.finished.Load()
 	if err := db.pebble.LogData(nil, pebble.Sync); err != nil {
 		return fmt.Errorf("syncing the log: %w", err)
+	}
+	if err := db.health.stopped(); err != nil {
+		return err // which disk kept from Pebble
 	}
 	for {
 		if durable := db.durable.Load(); durable >= finished || db.durable.CompareAndSwap(durable, finished) {
@@ -150,14 +99,31 @@ func (db *DB) syncPeriodically() {
 	for {
 		select {
 		case <-db.open.Done():
+			_ = db.sync()
 			return
 		case <-ticker.C:
-			_ = db.sync() // Pebble stops the process if its log cannot be written
+			_ = db.sync() // a failure stops the database
 		}
 	}
 }
 
+// admit refuses a write to a database that has failed, and holds one back while
+// compactions are too far behind. Pebble's own stall could not be ended if they
+// failed meanwhile.
+func (db *DB) admit() error {
+	if db.flushed.Load() {
+		for db.Err() == nil && db.pebble.Metrics().Levels[0].Sublevels >= maxSublevels {
+			time.Sleep(stallPoll)
+		}
+		db.flushed.Store(false)
+	}
+	return db.Err()
+}
+
 func (db *DB) commit(batch *pebble.Batch) error {
+	if err := db.admit(); err != nil {
+		return err
+	}
 	db.begun.Add(1)
 	defer db.finished.Add(1)
 	db.written.Add(uint64(batch.Len()))

@@ -3,6 +3,8 @@ package storage
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/cockroachdb/pebble/v2"
 )
 
 // After a space's number, one byte says what kind of key follows.
@@ -15,6 +17,9 @@ const (
 
 // manifestKey holds whatever describes the spaces. No space is numbered zero.
 var manifestKey = []byte{0, 0, 0, 0, 'm'}
+
+// bookmarkKey holds how far sweeping has got.
+var bookmarkKey = []byte{0, 0, 0, 0, 's'}
 
 // Space is the keys of one table or index.
 type Space struct {
@@ -52,9 +57,21 @@ func (db *DB) Manifest() ([]byte, error) { return db.get(manifestKey) }
 // SetManifest stages a new description of the spaces.
 func (s *Session) SetManifest(manifest []byte) error { return s.batch.Set(manifestKey, manifest, nil) }
 
+// Bookmark returns what SetBookmark last stored, or nil.
+func (db *DB) Bookmark() ([]byte, error) { return db.get(bookmarkKey) }
+
+// SetBookmark keeps a note for the next process. A crash may lose it.
+func (db *DB) SetBookmark(note []byte) error {
+	if err := db.Err(); err != nil {
+		return err
+	}
+	return db.pebble.Set(bookmarkKey, note, pebble.NoSync)
+}
+
 // DropSpaces stages the deletion of the spaces numbered from first to last. The
 // session must be exclusive.
 func (s *Session) DropSpaces(first, last uint32) error {
 	lo, hi := NewSpace(first).key(nil, 0), NewSpace(last).key(nil, math.MaxUint8)
+	s.db.noteDropped(keyRange{lo, hi})
 	return s.rewriteRange(lo, hi, func(dst, _ []byte) ([]byte, error) { return dst, nil }, true)
 }

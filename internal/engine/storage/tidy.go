@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"math"
 	"time"
 )
 
@@ -40,7 +39,7 @@ func (db *DB) tidyWhenQuiet() {
 		// its cost for each byte written.
 		if total := db.pebble.Metrics().Total().TablesSize; total < mergeBytes && 2*(written-compacted) > uint64(total) {
 			compacted = written
-			_ = db.pebble.Compact(db.open, manifestKey, NewSpace(math.MaxUint32).key(nil, 0), false)
+			_ = db.compact(db.open, allKeys, total)
 		}
 	}
 }
