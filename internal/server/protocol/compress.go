@@ -17,8 +17,13 @@ const (
 	Snappy Compression = "snappy"
 )
 
-// leastCompressed is the size below which compressing is not worth its time.
-const leastCompressed = 256
+const (
+	// leastCompressed is the size below which compressing is not worth its time.
+	leastCompressed = 256
+	// maxRatio is the most bytes that one compressed byte can stand for. Checking
+	// it keeps a false size from taking memory.
+	maxRatio = 255
+)
 
 // Framing is how frames travel once the handshake is over. Its zero value is
 // how they travel before.
@@ -26,6 +31,9 @@ type Framing struct {
 	Segmented   bool
 	Compression Compression
 }
+
+// CompressesBodies reports whether a frame must be whole to be compressed.
+func (f Framing) CompressesBodies() bool { return f.Compression != "" && !f.Segmented }
 
 // extend returns dst, and the n bytes of room after it.
 func extend(dst []byte, n int) (grown, room []byte) {
@@ -43,8 +51,7 @@ func appendUnLZ4(dst, src []byte, size int) ([]byte, error) {
 	if size == 0 {
 		return dst, nil
 	}
-	// A byte of LZ4 stands for at most 255, so a false size takes no memory.
-	if size/255 > len(src) {
+	if size/maxRatio > len(src) {
 		return dst, violation("Invalid LZ4 block: %d bytes cannot hold %d", len(src), size)
 	}
 	dst, room := extend(dst, size)
@@ -63,22 +70,30 @@ func (c Compression) compress(dst, body []byte) []byte {
 	return dst[:len(dst)+len(snappy.Encode(room, body))]
 }
 
-// decompress is the reverse of compress, for a body of up to limit bytes.
-func (c Compression) decompress(dst, src []byte, limit int) ([]byte, error) {
-	switch c {
+// declaredSize returns the size that a compressed body claims for itself, given
+// its first bytes.
+func (c Compression) declaredSize(src []byte) int {
+	switch {
+	case c == LZ4 && len(src) >= 4:
+		return int(binary.BigEndian.Uint32(src))
+	case c == Snappy:
+		size, _ := snappy.DecodedLen(src) // decompress says what is wrong
+		return size
+	}
+	return 0
+}
+
+// decompress is the reverse of compress. The caller has checked declaredSize.
+func (c Compression) decompress(dst, src []byte) ([]byte, error) {
+	switch size := c.declaredSize(src); c {
 	case LZ4:
 		if len(src) < 4 {
 			return dst, violation("Invalid LZ4 body: it does not begin with its length")
 		}
-		size := int(binary.BigEndian.Uint32(src))
-		if size > limit {
-			return dst, tooBig(size, limit)
-		}
 		return appendUnLZ4(dst, src[4:], size)
 	case Snappy:
-		size, err := snappy.DecodedLen(src)
-		if err == nil && size > limit {
-			return dst, tooBig(size, limit)
+		if size/maxRatio > len(src) {
+			return dst, violation("Invalid Snappy body: %d bytes cannot hold %d", len(src), size)
 		}
 		dst, room := extend(dst, size)
 		if _, err := snappy.Decode(room, src); err != nil {

@@ -155,12 +155,7 @@ func appendString(dst []byte, s string) []byte {
 	return append(appendShort(dst, len(s)), s...)
 }
 
-func appendBytes(dst, b []byte) []byte {
-	if b == nil {
-		return appendInt(dst, nullLength)
-	}
-	return appendLongBytes(dst, b)
-}
+func appendBytes(dst, b []byte) []byte { return append(AppendLength(dst, b), b...) }
 
 func appendValues(dst []byte, values [][]byte, names []string) []byte {
 	dst = appendShort(dst, len(values))

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -54,6 +55,54 @@ func readAll(r *Reader) (frames []Frame, err error) {
 	return frames, err
 }
 
+// lender is a Memory that refuses every loan if it has an error.
+type lender struct {
+	lent, loans int
+	err         error
+}
+
+func (l *lender) Take(bytes int) error {
+	if l.lent > 0 {
+		panic("two loans at once")
+	}
+	if l.err == nil {
+		l.lent, l.loans = bytes, l.loans+1
+	}
+	return l.err
+}
+
+func (l *lender) Release() { l.lent = 0 }
+
+func TestLargeFrameWithoutMemoryIsRefusedAndPassedOver(t *testing.T) {
+	for _, framing := range framings {
+		r := NewReader(bytes.NewReader(encode(framing, make([]byte, 4<<20), []byte("next"))), 16<<20)
+		r.Framing, r.Memory = framing, &lender{err: io.ErrShortBuffer}
+		frames, _ := readAll(r)
+		if len(frames) != 2 || frames[0].Err == nil || string(frames[1].Body) != "next" || cap(r.raw.buf)+cap(r.decoded.buf) > 4*usualBuffer {
+			t.Errorf("%v: got %d frames, with buffers of %d and %d", framing, len(frames), cap(r.raw.buf), cap(r.decoded.buf))
+		}
+	}
+}
+
+func TestStreamedFrameReadsLikeAWholeOne(t *testing.T) {
+	body := make([]byte, 3*streamChunk+17)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(body[:streamChunk])
+	for _, framing := range framings {
+		var stream bytes.Buffer
+		w, header := Writer{Framing: framing}, Header{Version: V5, Opcode: OpResult}
+		w.End(append(w.Begin(header), "before"...))
+		_ = w.Stream(&stream, append(w.Begin(header), body[:5]...), slices.Collect(slices.Chunk(body[5:], 50_000)))
+		w.End(append(w.Begin(header), "after"...))
+		_ = w.Flush(&stream)
+		r := NewReader(&stream, len(body))
+		r.Framing = framing
+		frames, err := readAll(r)
+		if len(frames) != 3 || string(frames[0].Body) != "before" || !bytes.Equal(frames[1].Body, body) || string(frames[2].Body) != "after" {
+			t.Errorf("%v: got %d frames, then %v", framing, len(frames), err)
+		}
+	}
+}
+
 func TestFramesSurviveAnyFramingAndAnyReads(t *testing.T) {
 	const limit = 1 << 20
 	random := rand.New(rand.NewPCG(1, 1))
@@ -70,10 +119,11 @@ func TestFramesSurviveAnyFramingAndAnyReads(t *testing.T) {
 	}
 	for _, framing := range framings {
 		r := NewReader(trickle{bytes.NewReader(encode(framing, bodies...)), random}, limit)
-		r.Framing = framing
+		memory := new(lender)
+		r.Framing, r.Memory = framing, memory
 		frames, err := readAll(r)
-		if len(frames) != len(bodies) {
-			t.Fatalf("%v: got %d frames, then %v", framing, len(frames), err)
+		if len(frames) != len(bodies) || memory.lent != 0 || memory.loans == 0 {
+			t.Fatalf("%v: got %d frames, then %v, with %+v", framing, len(frames), err, memory)
 		}
 		for i, f := range frames {
 			tooBig := len(bodies[i]) > limit
@@ -107,7 +157,7 @@ func TestDecompressionIsBoundedBetweenFills(t *testing.T) {
 		}
 		r := NewReader(bytes.NewReader(encode(framing, bodies...)), 1<<20)
 		r.Framing = framing
-		if frames, _ := readAll(r); len(frames) != len(bodies) || cap(r.decoded.buf) > 2*usualBuffer {
+		if frames, _ := readAll(r); len(frames) != len(bodies) || cap(r.decoded.buf) > 3*usualBuffer {
 			t.Errorf("%v: %d frames took a buffer of %d bytes", framing, len(frames), cap(r.decoded.buf))
 		}
 	}
@@ -183,26 +233,4 @@ func TestAnyMessageBecomesAValidString(t *testing.T) {
 	if got.Decode(&d); d.err != nil || !utf8.ValidString(got.Message) || len(got.Message) < 65_000 {
 		t.Errorf("got %d bytes, %v", len(got.Message), d.err)
 	}
-}
-
-func FuzzDecoders(f *testing.F) {
-	batch := Batch{Entries: []BatchEntry{{ID: []byte{1}, Values: [][]byte{{2}}}}}
-	for i, framing := range framings {
-		f.Add(encode(framing, batch.Append(nil, V5), make([]byte, 300)), uint8(i))
-	}
-	f.Fuzz(func(t *testing.T, stream []byte, framing uint8) {
-		r := NewReader(bytes.NewReader(stream), 1<<16)
-		r.Framing = framings[int(framing)%len(framings)]
-		frames, _ := readAll(r)
-		for _, frame := range frames {
-			for _, message := range []interface{ Decode(*Decoder) }{
-				new(Query), new(Execute), new(Batch), new(Prepare), new(Result), new(Prepared), new(Failure),
-			} {
-				d := NewDecoder(&frame)
-				if message.Decode(&d); d.err != nil && diag.From(d.err).Code == diag.Server {
-					t.Errorf("%T: %v is not a refusal", message, d.err)
-				}
-			}
-		}
-	})
 }

@@ -49,7 +49,25 @@ func AppendRow(dst []byte, values [][]byte) []byte {
 	return dst
 }
 
-// Append appends the message's body.
+// RowSize returns the number of bytes that AppendRow appends.
+func RowSize(values [][]byte) int {
+	size := 4 * len(values)
+	for _, v := range values {
+		size += len(v)
+	}
+	return size
+}
+
+// AppendLength appends what AppendRow puts before a value.
+func AppendLength(dst, value []byte) []byte {
+	if value == nil {
+		return appendInt(dst, nullLength)
+	}
+	return appendInt(dst, len(value))
+}
+
+// Append appends the message's body. RowData comes last, so a caller may leave
+// it out and append the rows itself.
 func (r *Result) Append(dst []byte, v Version) []byte {
 	switch r.Kind {
 	case backend.Rows:

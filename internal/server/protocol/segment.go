@@ -3,6 +3,7 @@ package protocol
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 )
 
 // A segment is a little-endian header, its CRC-24, a payload and its CRC-32.
@@ -57,9 +58,7 @@ func (c Compression) appendSegments(dst, frames []byte) []byte {
 	for len(frames) > 0 {
 		n := headerSize + bodyLength(frames)
 		if n > maxPayload {
-			for at := 0; at < n; at += maxPayload {
-				dst = c.appendSegment(dst, frames[at:min(at+maxPayload, n)], false)
-			}
+			dst = c.appendParts(dst, frames[:n])
 		} else {
 			for n < len(frames) && n+headerSize+bodyLength(frames[n:]) <= maxPayload {
 				n += headerSize + bodyLength(frames[n:])
@@ -67,6 +66,14 @@ func (c Compression) appendSegments(dst, frames []byte) []byte {
 			dst = c.appendSegment(dst, frames[:n], true)
 		}
 		frames = frames[n:]
+	}
+	return dst
+}
+
+// appendParts packs a stretch of a frame that no one segment can hold.
+func (c Compression) appendParts(dst, stretch []byte) []byte {
+	for part := range slices.Chunk(stretch, maxPayload) {
+		dst = c.appendSegment(dst, part, false)
 	}
 	return dst
 }
