@@ -79,6 +79,10 @@ func (s *script) play(ctx context.Context, parsed *syntax.Parsed) error {
 	if unsupported, ok := parsed.Statement.(*syntax.Unsupported); ok {
 		return s.playFeature(ctx, parsed, unsupported)
 	}
+	if access, ok := parsed.Statement.(syntax.Access); ok {
+		s.unchecked(access, "roles, users and permissions depend on the cluster's settings")
+		return nil
+	}
 	mergeDataCenters(parsed.Statement)
 	err := s.execute(ctx, keyspace, parsed)
 	if refusal, ok := errors.AsType[*diag.Error](diag.Locate(err, parsed.Statement)); ok {

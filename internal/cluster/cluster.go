@@ -42,7 +42,8 @@ type Options struct {
 
 // Cluster is a connection to a cluster. It is a backend.Distributed.
 type Cluster struct {
-	session *gocql.Session
+	session *gocql.Session // as the role of options; see sessionFor
+	options Options
 
 	catalog    atomic.Pointer[schema.Catalog]
 	refreshing sync.Mutex
@@ -58,11 +59,11 @@ var _ backend.Distributed = (*Cluster)(nil)
 
 // Open connects to a cluster and reads its schema.
 func Open(ctx context.Context, o Options) (*Cluster, error) {
-	c := &Cluster{}
-	err := c.connect(o)
+	session, err := o.connect()
 	if err != nil {
 		return nil, err
 	}
+	c := &Cluster{session: session, options: o}
 	c.catalog.Store(schema.NewCatalog())
 	centers := c.DataCenters()
 	if _, known := centers[o.DataCenter]; o.DataCenter != "" && !known {
@@ -84,17 +85,6 @@ func Open(ctx context.Context, o Options) (*Cluster, error) {
 
 func names(centers map[string]int) string {
 	return strings.Join(slices.Sorted(maps.Keys(centers)), ", ")
-}
-
-func (c *Cluster) connect(o Options) error {
-	config, err := o.config()
-	if err != nil {
-		return err
-	}
-	if c.session, err = config.CreateSession(); err != nil {
-		return fmt.Errorf("cannot reach the cluster at %s: %w", strings.Join(config.Hosts, ", "), err)
-	}
-	return nil
 }
 
 func (o Options) config() (*gocql.ClusterConfig, error) {

@@ -56,7 +56,7 @@ func (c *Cluster) Prepare(ctx context.Context, keyspace string, parsed *syntax.P
 	case syntax.DDL:
 		s.effect, s.ddl = changesSchema, node
 		return s, nil
-	case *syntax.Truncate:
+	case *syntax.Truncate, syntax.Access:
 		s.effect = changesSchema
 		return s, nil
 	case *syntax.Unsupported:
@@ -123,12 +123,23 @@ func namesIn(stmt syntax.Statement) (names []syntax.QualifiedName) {
 		if s.Kind != syntax.KeyspaceObject {
 			names = append(names, s.Name)
 		}
+	case *syntax.Grant:
+		names = tableIn(s.On)
+	case *syntax.ListPermissions:
+		names = tableIn(s.On)
 	default:
 		if name, ok := query.WrittenTable(stmt); ok {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+func tableIn(on syntax.Resource) []syntax.QualifiedName {
+	if on.Kind != syntax.OneTable {
+		return nil
+	}
+	return []syntax.QualifiedName{on.QualifiedName}
 }
 
 // effectOf classifies a write or batch. Where in doubt, it is not sent twice.

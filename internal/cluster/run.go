@@ -116,7 +116,7 @@ func (c *Cluster) send(ctx context.Context, call *call) *gocql.Iter {
 		serial = gocql.LocalSerial
 	}
 	if call.Batch != nil {
-		b := c.session.Batch(gocql.BatchType(call.Batch.Kind)).Consistency(gocql.Consistency(call.Consistency)).
+		b := c.sessionFor(ctx).Batch(gocql.BatchType(call.Batch.Kind)).Consistency(gocql.Consistency(call.Consistency)).
 			SerialConsistency(serial).WithTimestamp(call.timestamp)
 		for _, bound := range call.Batch.Statements {
 			b.Entries = append(b.Entries, gocql.BatchEntry{
@@ -125,7 +125,7 @@ func (c *Cluster) send(ctx context.Context, call *call) *gocql.Iter {
 		}
 		return b.IterContext(ctx)
 	}
-	q := c.session.Query(call.stmt.text, arguments(call.Values)...).Consistency(gocql.Consistency(call.Consistency)).
+	q := c.sessionFor(ctx).Query(call.stmt.text, arguments(call.Values)...).Consistency(gocql.Consistency(call.Consistency)).
 		PageSize(max(call.PageSize, 0)).PageState(call.PagingState).Idempotent(call.effect <= overwrites)
 	switch call.effect {
 	case reads:

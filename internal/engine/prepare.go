@@ -56,6 +56,8 @@ func (e *Engine) Prepare(_ context.Context, keyspace string, parsed *syntax.Pars
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
 	case *syntax.Truncate:
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
+	case syntax.Access:
+		return nil, syntax.RefuseAnonymous(stmt)
 	case *syntax.Unsupported:
 		if stmt.Subject == nil {
 			return nil, stmt.Err()

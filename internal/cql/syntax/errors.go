@@ -19,6 +19,9 @@ func (p *parser) refuse(at diag.Node, hint, format string, args ...any) {
 
 // failWith refuses the current token, with the given advice.
 func (p *parser) failWith(expected, hint string) {
+	if p.secret {
+		p.refuse(p.tok, "", "expected %s", expected)
+	}
 	if p.tok.kind == illegalToken {
 		p.failIllegal()
 	}

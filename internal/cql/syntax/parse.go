@@ -129,6 +129,7 @@ type parser struct {
 	unsupported *Unsupported // stands for the statement, if set
 	depth       int
 	inBatch     bool
+	secret      bool // a password may follow, so no error quotes the text
 
 	// The commonest nodes are allocated several at a time.
 	literals slab[Literal]
@@ -153,7 +154,7 @@ func (p *parser) try(parse func()) (err *diag.Error) {
 			panic(r)
 		}
 	}()
-	p.depth, p.inBatch = 0, false
+	p.depth, p.inBatch, p.secret = 0, false, false
 	parse()
 	return nil
 }

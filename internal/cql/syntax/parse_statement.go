@@ -34,13 +34,11 @@ func (p *parser) statement() Statement {
 	case p.accept("describe"), p.accept("desc"):
 		return p.describeStatement(start)
 	case p.accept("list"):
-		if !p.tok.isAny("roles", "users", "all", "create", "alter", "drop", "select", "modify", "authorize",
-			"describe", "execute", "unmask", "select_masked") {
-			p.failWith("ROLES, USERS or a permission", habits["show"])
-		}
-		return p.skipUnsupported(accessControl)
-	case p.tok.isAny("grant", "revoke"), p.acceptPair("add", "identity"):
-		return p.skipUnsupported(accessControl)
+		return p.listStatement(start)
+	case p.accept("grant"), p.accept("revoke"):
+		return p.grant(start)
+	case p.acceptPair("add", "identity"):
+		return p.skipUnsupported(identities)
 	}
 	p.failWord("a statement", statementWords)
 	return nil
@@ -70,7 +68,7 @@ func (p *parser) create(start int) Statement {
 	case p.acceptPhrase("materialized", "view"):
 		return p.skipUnsupported(materializedViews)
 	}
-	return p.otherObject("keyspace", "table", "type", "index", "entity", "query")
+	return p.otherObject(start, "keyspace", "table", "type", "index", "entity", "query")
 }
 
 func (p *parser) alter(start int) Statement {
@@ -84,7 +82,7 @@ func (p *parser) alter(start int) Statement {
 	case p.acceptPhrase("materialized", "view"):
 		return p.skipAbout("Materialized view", materializedViews)
 	}
-	return p.otherObject("keyspace", "table", "type")
+	return p.otherObject(start, "keyspace", "table", "type")
 }
 
 func (p *parser) drop(start int) Statement {
@@ -108,9 +106,9 @@ func (p *parser) drop(start int) Statement {
 	case p.accept("trigger"):
 		return p.skipAbout("Trigger", triggers)
 	case p.accept("identity"):
-		return p.skipUnsupported(accessControl)
+		return p.skipUnsupported(identities)
 	default:
-		return p.otherObject("keyspace", "table", "type", "index")
+		return p.otherObject(start, "keyspace", "table", "type", "index")
 	}
 	s.Span = p.since(start)
 	return s
@@ -120,9 +118,9 @@ func (id Ident) unqualified() QualifiedName { return QualifiedName{Span: id.Span
 
 // otherObject parses a CREATE, ALTER or DROP of a role or a user, and refuses
 // any other kind.
-func (p *parser) otherObject(supported ...string) Statement {
-	if p.accept("role") || p.accept("user") {
-		return p.skipUnsupported(accessControl)
+func (p *parser) otherObject(start int, supported ...string) Statement {
+	if p.tok.isAny("role", "user") {
+		return p.roleStatement(start, p.prev.text)
 	}
 	p.failChoice(supported...)
 	return nil

@@ -42,8 +42,8 @@ var (
 			"and Partita keeps the copy in step."}
 	compactStorage = Unsupported{Feature: "DROP COMPACT STORAGE", Phrase: "DROP COMPACT STORAGE is disabled",
 		Advice: "No table here has compact storage, so leave the statement out."}
-	accessControl = Unsupported{Feature: "roles, users and permissions",
-		Advice: "Every client may do everything, so listen only where all clients are trusted."}
+	identities = Unsupported{Feature: "certificate identities",
+		Advice: "Give the role a password. A server can ask for a client certificate as well."}
 	customExpressions = Unsupported{Feature: "custom index expressions", Phrase: "Invalid index expression",
 		Advice: "Restrict the indexed column itself, as in WHERE c = ?."}
 )
