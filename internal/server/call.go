@@ -108,7 +108,7 @@ func (c *conn) bindOne(call *call, id, text []byte, values [][]byte) (backend.Bo
 
 func (c *conn) find(call *call, id, text []byte) (*statement, error) {
 	if id == nil {
-		return c.server.statements.withText(c.server.ctx, cmp.Or(call.params.Keyspace, c.keyspace), text)
+		return c.server.statements.withText(c.ctx, cmp.Or(call.params.Keyspace, c.keyspace), text)
 	}
 	if st := c.server.statements.withID(id); st != nil {
 		return st, nil

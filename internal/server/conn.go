@@ -2,11 +2,13 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/netip"
 	"runtime/debug"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/server/protocol"
@@ -18,6 +20,8 @@ type conn struct {
 	socket net.Conn
 	reader *protocol.Reader
 	events events
+	ctx    context.Context // of its requests; it carries the caller
+	caller backend.Caller  // nil unless the client has signed in
 
 	started     bool // STARTUP has succeeded
 	version     protocol.Version
@@ -30,18 +34,22 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	return &conn{server: s, socket: socket, reader: protocol.NewReader(socket, maxRequest)}
+	return &conn{server: s, socket: socket, ctx: s.ctx, reader: protocol.NewReader(socket, maxRequest)}
 }
 
 func (c *conn) serve() {
 	defer c.events.stop()
 	defer c.socket.Close()
 	defer c.server.clients.Remove(&c.client)
+	defer c.signOut()
 	defer func() {
 		if cause := recover(); cause != nil {
 			_ = c.server.bug(cause) // outside any request, it ends the connection
 		}
 	}()
+	if !c.secure() {
+		return
+	}
 	for c.broken == nil && c.reader.Fill() == nil {
 		c.round = rounds.Get().(*round)
 		c.writer.Framing = c.reader.Framing
@@ -107,6 +115,8 @@ func (c *conn) dispatch(frame *protocol.Frame) error {
 		return c.startup(frame.Stream, &d)
 	case !c.started:
 		return violation("Unexpected message %s, expecting STARTUP or OPTIONS", op)
+	case c.mustSignIn():
+		return c.signIn(op, frame.Stream, &d)
 	case op == protocol.OpExecute, op == protocol.OpQuery, op == protocol.OpBatch:
 		return c.enqueue(frame.Header, &d)
 	case op == protocol.OpPrepare:
@@ -123,7 +133,7 @@ func (c *conn) prepare(stream int16, d *protocol.Decoder) error {
 	if request.Decode(d); d.Err() != nil {
 		return d.Err()
 	}
-	st, err := c.server.statements.prepare(c.server.ctx, cmp.Or(request.Keyspace, c.keyspace), request.Text)
+	st, err := c.server.statements.prepare(c.ctx, cmp.Or(request.Keyspace, c.keyspace), request.Text)
 	if err != nil {
 		return err
 	}

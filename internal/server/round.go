@@ -110,7 +110,7 @@ func (c *conn) run(calls []*call, requests []backend.Request) {
 		}
 	}()
 	c.rowBytes.Store(0)
-	c.server.backend.Run(c.server.ctx, requests)
+	c.server.backend.Run(c.ctx, requests)
 }
 
 // retry runs a failed request again, alone, if it was put off or its statements

@@ -50,6 +50,7 @@ type Options struct {
 // Server serves one backend to any number of connections.
 type Server struct {
 	backend    backend.Backend
+	guarded    backend.Guarded // the same, if clients must sign in
 	logger     *slog.Logger
 	traces     *system.Traces
 	clients    *system.Clients
@@ -66,7 +67,8 @@ type Server struct {
 	conns     map[*conn]struct{}
 }
 
-// New returns a server of b. Closing it leaves b open.
+// New returns a server of b, whose clients must sign in if it is a
+// backend.Guarded. Closing the server leaves b open.
 func New(b backend.Backend, options Options) *Server {
 	s := &Server{
 		backend:    b,
@@ -76,6 +78,7 @@ func New(b backend.Backend, options Options) *Server {
 		statements: newStatements(b),
 		conns:      map[*conn]struct{}{},
 	}
+	s.guarded, _ = b.(backend.Guarded)
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.unwatch = b.Watch(s.schemaChanged)
 	return s

@@ -33,9 +33,8 @@ func (c *conn) startup(stream int16, d *protocol.Decoder) error {
 		return err
 	}
 	c.client.Address, c.client.Version, c.client.Options = addrPort(c.socket.RemoteAddr()), int(c.version), options
-	c.server.clients.Add(&c.client)
-	c.writer.End(c.begin(stream, protocol.OpReady))
-	c.flush() // READY is the last message in the old framing
+	c.greet(stream)
+	c.flush() // that was the last message in the old framing
 	c.reader.Framing, c.writer.Framing = framing, framing
 	c.started, c.diagnostics = true, options[protocol.OptionDiagnostics] != ""
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/server/protocol"
 )
@@ -32,6 +33,7 @@ func (c *conn) trace(call *call) []byte {
 	t := system.Trace{
 		ID:       types.NewTimeUUID(call.traceStart),
 		Client:   addrPort(c.socket.RemoteAddr()),
+		Role:     c.client.Role,
 		Started:  call.traceStart,
 		Duration: time.Since(call.traceStart),
 		Request:  tracedRequests[call.Opcode],
@@ -44,7 +46,7 @@ func (c *conn) trace(call *call) []byte {
 		t.Parameters["page_size"] = strconv.Itoa(call.params.PageSize)
 	}
 	if len(call.statements) == 1 {
-		text := call.statements[0].text
+		text := syntax.WithoutPasswords(call.statements[0].text)
 		text = strings.ToValidUTF8(text[:min(len(text), longestTracedText)], "")
 		t.Parameters["query"] = strings.Clone(text)
 	}

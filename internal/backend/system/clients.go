@@ -1,7 +1,9 @@
 package system
 
 import (
+	"cmp"
 	"net/netip"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +17,9 @@ type Client struct {
 	Address netip.AddrPort
 	Version int               // of the protocol
 	Options map[string]string // of STARTUP, with keys in upper case
+	Role    string            // empty without sign-in
+	// Protocol and Cipher are those of TLS, and empty without it.
+	Protocol, Cipher string
 
 	Requests atomic.Int64
 	Keyspace atomic.Pointer[string] // nil before USE
@@ -52,7 +57,11 @@ func (c *Client) row() cells {
 		"address": c.Address.Addr().AsSlice(), "port": types.Int32(int32(c.Address.Port())),
 		"hostname": text(c.Address.Addr().String()), "connection_stage": text("ready"),
 		"protocol_version": types.Int32(int32(c.Version)), "client_options": schema.TextMap(c.Options),
-		"request_count": types.Int64(c.Requests.Load()), "ssl_enabled": types.Bool(false), "username": text("anonymous"),
+		"request_count": types.Int64(c.Requests.Load()), "ssl_enabled": types.Bool(c.Protocol != ""),
+		"username": text(cmp.Or(c.Role, "anonymous")),
+	}
+	if c.Protocol != "" {
+		row["ssl_protocol"], row["ssl_cipher_suite"] = text(strings.Replace(c.Protocol, " ", "v", 1)), text(c.Cipher)
 	}
 	for column, option := range map[string]string{"driver_name": "DRIVER_NAME", "driver_version": "DRIVER_VERSION"} {
 		if value, ok := c.Options[option]; ok {

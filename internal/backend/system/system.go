@@ -27,6 +27,7 @@ type Node struct {
 	Address netip.AddrPort // where clients connect; by default 127.0.0.1:9042
 	Traces  *Traces        // what system_traces shows; may be nil
 	Clients *Clients       // what system_views.clients shows; may be nil
+	Roles   RoleRows       // what system_auth shows; may be nil
 }
 
 type addressKey struct{}
@@ -175,11 +176,12 @@ var badBatch = &statement{run: func(view, *backend.Request) error {
 // view is the node as one request sees it.
 type view struct {
 	Node
+	ctx     context.Context
 	catalog *schema.Catalog
 }
 
 func (d *decorator) view(ctx context.Context) view {
-	v := view{d.node, d.Catalog()}
+	v := view{d.node, ctx, d.Catalog()}
 	if address, ok := ctx.Value(addressKey{}).(netip.AddrPort); ok {
 		v.Address = address
 	}

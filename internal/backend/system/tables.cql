@@ -153,12 +153,17 @@ CREATE TABLE system_traces.events (
 
 CREATE TABLE system_auth.roles (
     role text PRIMARY KEY, can_login boolean, is_superuser boolean, member_of set<text>, salted_hash text
-) WITH comment = 'always empty';
+) WITH comment = 'the roles; only a superuser sees their hashes';
+
+CREATE TABLE system_auth.role_members (
+    role text, member text,
+    PRIMARY KEY (role, member)
+) WITH comment = 'to whom each role is granted';
 
 CREATE TABLE system_auth.role_permissions (
     role text, resource text, permissions set<text>,
     PRIMARY KEY (role, resource)
-) WITH comment = 'always empty';
+) WITH comment = 'what each role is granted';
 
 CREATE TABLE system_distributed.view_build_status (
     keyspace_name text, view_name text, host_id uuid, status text,

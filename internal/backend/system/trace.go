@@ -16,6 +16,7 @@ import (
 type Trace struct {
 	ID         []byte // a timeuuid
 	Client     netip.AddrPort
+	Role       string // empty without sign-in
 	Started    time.Time
 	Duration   time.Duration
 	Request    string // such as "Execute CQL3 query"
@@ -40,13 +41,13 @@ func (ts *Traces) Add(t Trace) {
 	ts.latest = append(ts.latest, t)
 }
 
-func (ts *Traces) all() []Trace {
+func (ts *Traces) of(role string) []Trace {
 	if ts == nil {
 		return nil
 	}
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	return slices.Clone(ts.latest)
+	return slices.DeleteFunc(slices.Clone(ts.latest), func(t Trace) bool { return t.Role != role })
 }
 
 func (t Trace) micros() []byte {
@@ -54,7 +55,7 @@ func (t Trace) micros() []byte {
 }
 
 func (s *sheet) addTraceSessions() {
-	for _, t := range s.Traces.all() {
+	for _, t := range s.Traces.of(s.role()) {
 		row := cells{
 			"session_id": t.ID, "client": t.Client.Addr().Unmap().AsSlice(), "command": text("QUERY"),
 			"coordinator": s.ip(), "coordinator_port": s.port(), "request": text(t.Request),
@@ -68,7 +69,7 @@ func (s *sheet) addTraceSessions() {
 }
 
 func (s *sheet) addTraceEvents() {
-	for _, t := range s.Traces.all() {
+	for _, t := range s.Traces.of(s.role()) {
 		s.add(cells{
 			"session_id": t.ID, "event_id": t.ID, "activity": text("Request answered"), "thread": text("server"),
 			"source": s.ip(), "source_port": s.port(), "source_elapsed": t.micros(),

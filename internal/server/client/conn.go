@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"time"
@@ -29,6 +30,9 @@ const (
 type Options struct {
 	Version     protocol.Version // 5 when zero
 	Compression protocol.Compression
+	TLS         *tls.Config // if set, encrypts the connection
+	// Role and Password are sent only if the server asks for them.
+	Role, Password string
 }
 
 // Conn is one connection, for one goroutine at a time. Only Close may be called
@@ -51,7 +55,7 @@ type Conn struct {
 func Dial(ctx context.Context, address string, options Options) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	socket, err := options.dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +66,7 @@ func Dial(ctx context.Context, address string, options Options) (*Conn, error) {
 		reader:      protocol.NewReader(socket, maxReply),
 	}
 	stop := context.AfterFunc(ctx, func() { socket.Close() })
-	err = c.startup(options.Compression)
+	err = c.startup(options)
 	if !stop() {
 		err = fmt.Errorf("%s did not answer as a CQL server: %w", address, ctx.Err())
 	}
@@ -73,7 +77,8 @@ func Dial(ctx context.Context, address string, options Options) (*Conn, error) {
 	return c, nil
 }
 
-func (c *Conn) startup(compression protocol.Compression) error {
+func (c *Conn) startup(options Options) error {
+	compression := options.Compression
 	startup := protocol.Startup{protocol.OptionCQLVersion: "3.0.0", protocol.OptionDiagnostics: "1"}
 	if compression != "" {
 		startup[protocol.OptionCompression] = string(compression)
@@ -84,11 +89,11 @@ func (c *Conn) startup(compression protocol.Compression) error {
 	if err != nil {
 		return err
 	}
-	if reply.Opcode == protocol.OpAuthenticate {
-		return fmt.Errorf("%s asks for a password, and this client cannot sign in", c.socket.RemoteAddr())
-	}
 	framing := protocol.Framing{Segmented: c.version >= protocol.V5, Compression: compression}
 	c.reader.Framing, c.writer.Framing = framing, framing
+	if reply.Opcode == protocol.OpAuthenticate {
+		return c.signIn(options)
+	}
 	return nil
 }
 

@@ -50,13 +50,14 @@ const (
 	OpEvent        Opcode = 0x0C
 	OpBatch        Opcode = 0x0D
 	OpAuthResponse Opcode = 0x0F
+	OpAuthSuccess  Opcode = 0x10
 )
 
 var opcodeNames = map[Opcode]string{
 	OpError: "ERROR", OpStartup: "STARTUP", OpReady: "READY", OpAuthenticate: "AUTHENTICATE",
 	OpOptions: "OPTIONS", OpSupported: "SUPPORTED", OpQuery: "QUERY", OpResult: "RESULT",
 	OpPrepare: "PREPARE", OpExecute: "EXECUTE", OpRegister: "REGISTER", OpEvent: "EVENT",
-	OpBatch: "BATCH", OpAuthResponse: "AUTH_RESPONSE",
+	OpBatch: "BATCH", OpAuthResponse: "AUTH_RESPONSE", OpAuthSuccess: "AUTH_SUCCESS",
 }
 
 func (o Opcode) String() string {
