@@ -5,6 +5,7 @@
 #
 # The version is the commit's tag, or else what git describe calls it.
 set -euo pipefail
+shopt -s nocaseglob
 
 if (($# == 0)) || [[ $1 == -* ]]; then
   echo "usage: scripts/release.sh FOLDER [OS/ARCH...]" >&2
