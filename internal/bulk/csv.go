@@ -184,7 +184,7 @@ func (f *file) fits(start []byte, layout csvLayout) bool {
 	if _, err := trial.openCSV(rereader(start), layout).next(values); err != nil {
 		return false
 	}
-	return slices.ContainsFunc(layout.targets, func(i int) bool { return values[i] != nil && !isText(f.columns[i].Type) })
+	return slices.ContainsFunc(layout.targets, func(i int) bool { return values[i] != nil && !f.columns[i].Type.IsText() })
 }
 
 var totalsWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
@@ -199,7 +199,7 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 		return line, err
 	}
 	if label := c.totalsLabel(fields); label >= 0 {
-		if i := c.targets[label]; i >= 0 && c.file.columns[i].Key && isText(c.file.columns[i].Type) {
+		if i := c.targets[label]; i >= 0 && c.file.columns[i].Key && c.file.columns[i].Type.IsText() {
 			return line, inColumn(fault("Remove the line, or put quotes around the word if it is a key.",
 				"%s is ambiguous: the last row may hold totals", quote(fields[label].text)), c.file.columns[i])
 		}
@@ -221,7 +221,7 @@ func (c *csvRecords) next(values [][]byte) (int, error) {
 		}
 		// The later values are read despite an error, for the habits that they show.
 		f := fields[at]
-		if column := c.file.columns[i]; !c.padded && len(f.padded) > len(f.text) && isText(column.Type) {
+		if column := c.file.columns[i]; !c.padded && len(f.padded) > len(f.text) && column.Type.IsText() {
 			f.text = f.padded
 			c.file.note("Spaces around the text of column %s are kept, as part of it.", column.Name)
 		}

@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -79,7 +80,7 @@ func (h *habits) counted(t *types.Type, text string, digits int) ([]byte, error)
 		return h.instant(t, text[:4]+"-"+text[4:6]+"-"+text[6:])
 	case t.Kind == types.KindTimestamp && (digits == 9 || digits == 10):
 		h.note("Timestamps of 9 or 10 digits are read as seconds since 1970.")
-		return types.Int64(int64(n*1000 + 0.5)), nil
+		return types.Int64(int64(math.Round(n * 1000))), nil
 	case t.Kind == types.KindTimestamp && (digits == 12 || digits == 13 || n == 0):
 		return types.Int64(int64(n)), nil
 	case digits == 5:

@@ -22,19 +22,6 @@ const (
 	Comma DecimalMark = "comma"
 )
 
-func isWhole(t *types.Type) bool {
-	switch t.Kind {
-	case types.KindTinyint, types.KindSmallint, types.KindInt, types.KindBigint, types.KindCounter, types.KindVarint:
-		return true
-	}
-	return false
-}
-
-func isFloat(t *types.Type) bool { return t.Kind == types.KindFloat || t.Kind == types.KindDouble }
-
-// IsNumber reports whether t's values are numbers.
-func IsNumber(t *types.Type) bool { return isWhole(t) || isFloat(t) || t.Kind == types.KindDecimal }
-
 var (
 	// What only decorates a number, and the typographic minus.
 	decoration = strings.NewReplacer("$", "", "€", "", "£", "", "¥", "", "\u00a0", " ", "\u202f", " ", "'", " ", "’", " ", "\u2212", "-")
@@ -99,7 +86,7 @@ func (h *habits) cutFraction(t *types.Type, digits string) (whole, fraction stri
 		case mark != "":
 		case last == Point && !h.semicolons && len(h.seenMarks) == 0:
 			mark = Point
-		case isWhole(t) && last == Comma && !h.semicolons, isWhole(t) && !strings.HasSuffix(digits, "000"):
+		case t.IsWhole() && last == Comma && !h.semicolons, t.IsWhole() && !strings.HasSuffix(digits, "000"):
 			mark = other
 		default:
 			return "", "", fault("Say which mark starts a fraction, with --decimal point or --decimal comma.",
@@ -122,7 +109,7 @@ func endsInUnit(text string) bool {
 
 // number reads a plain number. A whole one may be written as 12.0 or 1.2E+1.
 func number(t *types.Type, text string) ([]byte, error) {
-	if isWhole(t) && !isDigits(strings.TrimPrefix(text, "-")) && fractional.MatchString(text) {
+	if t.IsWhole() && !isDigits(strings.TrimPrefix(text, "-")) && fractional.MatchString(text) {
 		// From twelve digits up, a spreadsheet shows only the first few.
 		const roundedFrom = 11
 		m := fractional.FindStringSubmatch(text)
@@ -135,7 +122,7 @@ func number(t *types.Type, text string) ([]byte, error) {
 		}
 	}
 	v, err := parse(t, text)
-	if err == nil && isFloat(t) && (endsInUnit(text) || math.IsInf(types.AsFloat(v), 0)) && !strings.HasSuffix(text, "Infinity") {
+	if err == nil && t.IsFloat() && (endsInUnit(text) || math.IsInf(types.AsFloat(v), 0)) && !strings.HasSuffix(text, "Infinity") {
 		return nil, fault("Write a number within the type's range, without a unit.", "%s is not a valid %s", quote(text), t)
 	}
 	return v, err

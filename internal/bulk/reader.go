@@ -120,7 +120,8 @@ func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader,
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if err == nil { // the last line is cut short, and would mislead
+	isJSON := looksLikeJSON.Match(start) || len(start) == 0 && FormatOf(name) == JSONLines
+	if err == nil && !isJSON { // the last line is cut short, and would mislead
 		start = start[:bytes.LastIndexAny(start, "\r\n")+1]
 	}
 	f := &file{habits: habits{Options: o}, columns: columns, byName: map[string]int{}}
@@ -132,7 +133,7 @@ func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader,
 	}
 	r := &Reader{name: name, values: make([][]byte, len(columns)), file: f}
 	open := func(in *bufio.Reader) records { return &jsonRecords{file: f, lines: lines{in: in, line: 1}} }
-	if noRows := len(start) == 0 && FormatOf(name) == JSONLines; !noRows && !looksLikeJSON.Match(start) {
+	if !isJSON {
 		if open, err = f.sniffCSV(start); err != nil {
 			return nil, r.place(err)
 		}

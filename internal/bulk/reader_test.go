@@ -110,6 +110,7 @@ func TestSpellings(t *testing.T) {
 		{types.Timestamp, "2024/1/31 1:05:06 pm UTC", "'2024-01-31T13:05:06.000Z'"},
 		{types.Timestamp, "2024-01-31T05:30:00.250+05:30", "'2024-01-31T00:00:00.250Z'"},
 		{types.Timestamp, "1700000000", "'2023-11-14T22:13:20.000Z'"},
+		{types.Timestamp, "-1000000000", "'1938-04-24T22:13:20.000Z'"},
 		{types.Timestamp, "1700000000123", "'2023-11-14T22:13:20.123Z'"},
 		{types.Time, "9:05 PM", "'21:05:00.000000000'"},
 		{types.Text, "Z\xfcrich", "the text is not UTF-8"},
@@ -176,6 +177,15 @@ func TestFaultsNameTheirPlaceAndSpareOtherRows(t *testing.T) {
 				break
 			}
 		}
+	}
+}
+
+func TestAJSONArrayOnOneLongLine(t *testing.T) {
+	const rows = 1200
+	row := `{"id": 1, "user_name": "` + strings.Repeat("x", 1000) + `"}`
+	got := read(people, "["+strings.Repeat(row+",", rows-1)+row+"]", bulk.Options{})
+	if n := strings.Count(got, "1|'x"); n != rows {
+		t.Errorf("read %d rows: %.100s", n, got)
 	}
 }
 

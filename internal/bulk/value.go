@@ -12,8 +12,6 @@ import (
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
-func isText(t *types.Type) bool { return t.Kind == types.KindText || t.Kind == types.KindASCII }
-
 func notUTF8() *Error { return fault("Save the file as UTF-8.", "the text is not UTF-8") }
 
 // value reads a cell as a person or a spreadsheet may have spelled it.
@@ -38,7 +36,7 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 	if !utf8.ValidString(text) {
 		return nil, notUTF8()
 	}
-	if isText(t) {
+	if t.IsText() {
 		return parse(t, text)
 	}
 	text = strings.TrimSpace(text)
@@ -59,7 +57,7 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 	case types.KindTime:
 		text = clock(text)
 	}
-	if IsNumber(t) {
+	if t.IsNumber() {
 		if text, err = h.plainNumber(t, text); err != nil {
 			return nil, err
 		}
@@ -70,13 +68,13 @@ func (h *habits) cell(t *types.Type, text string) (v []byte, err error) {
 // exact reads a value as a program writes it: in JSON, or as cqlsh shows it.
 func (h *habits) exact(t *types.Type, text string) ([]byte, error) {
 	switch {
-	case !isText(t) && strings.HasPrefix(text, rawPrefix):
+	case !t.IsText() && strings.HasPrefix(text, rawPrefix):
 		return raw(t, text)
 	case !t.IsNative():
 		return h.composite(t, text)
-	case IsNumber(t):
+	case t.IsNumber():
 		return number(t, text)
-	case isText(t), t.Kind == types.KindTime, t.Kind == types.KindBlob, t.Kind == types.KindInet,
+	case t.IsText(), t.Kind == types.KindTime, t.Kind == types.KindBlob, t.Kind == types.KindInet,
 		t.Kind == types.KindDuration, t.Kind == types.KindUUID, t.Kind == types.KindTimeUUID:
 		return parse(t, text)
 	}

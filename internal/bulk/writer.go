@@ -120,7 +120,7 @@ func appendEnclosed(dst, text []byte, quote byte) []byte {
 
 // isPlainNumber reports whether a value is written in digits.
 func isPlainNumber(t *types.Type, v []byte) bool {
-	return IsNumber(t) && len(v) > 0 && (!isFloat(t) || math.Abs(types.AsFloat(v)) <= math.MaxFloat64)
+	return t.IsNumber() && len(v) > 0 && (!t.IsFloat() || math.Abs(types.AsFloat(v)) <= math.MaxFloat64)
 }
 
 // rawPrefix starts a value given by its bytes, as in blob_as_int(0x).
@@ -130,7 +130,7 @@ const rawPrefix = "blob_as_"
 func hasText(t *types.Type, v []byte) bool {
 	switch {
 	case len(v) == 0:
-		return isText(t) || t.Kind == types.KindBlob
+		return t.IsText() || t.Kind == types.KindBlob
 	case t.Kind == types.KindTimestamp:
 		year := time.UnixMilli(types.AsInt(v)).UTC().Year()
 		return 1 <= year && year <= 9999
@@ -200,9 +200,9 @@ func appendPart(dst []byte, t *types.Type, v []byte, format Format) []byte {
 	switch {
 	case v == nil:
 		return append(dst, "null"...)
-	case isText(t) && format == JSONLines:
+	case t.IsText() && format == JSONLines:
 		return types.AppendJSONString(dst, v)
-	case isText(t):
+	case t.IsText():
 		return appendEnclosed(dst, v, '\'')
 	case format == JSONLines && (!hasText(t, v) || t.IsNative() && t.Kind != types.KindBoolean && !isPlainNumber(t, v)):
 		return append(appendValue(append(dst, '"'), t, v, format), '"')

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/model"
 )
 
 // remedy is advice that has been tried.
@@ -146,10 +146,6 @@ func rename(table syntax.QualifiedName, name string) edit {
 	return edit{table.Span, syntax.QualifiedName{Keyspace: table.Keyspace, Name: name}.String()}
 }
 
-var allowFiltering = regexp.MustCompile(`(?i)\s+allow\s+filtering$`)
-
-func withoutFiltering(text string) string { return allowFiltering.ReplaceAllString(text, "") }
-
 // withoutQuotes returns the statement with the quotes taken off values that must
 // not have them, or nil if there are none.
 func withoutQuotes(t *schema.Table, parsed *syntax.Parsed) *syntax.Parsed {
@@ -181,7 +177,7 @@ func (s *script) sibling(t *schema.Table, parsed *syntax.Parsed, stmt *syntax.Se
 		if name == t.Name || subject(name) != subject(t.Name) || slices.ContainsFunc(wanted, lacks) {
 			continue
 		}
-		if text := withoutFiltering(rewrite(parsed, rename(stmt.From, name))); s.readsByKey(t.Keyspace, text) {
+		if text := model.WithoutFiltering(rewrite(parsed, rename(stmt.From, name))); s.readsByKey(t.Keyspace, text) {
 			return &remedy{name + " already serves it:", []string{text}}
 		}
 	}
@@ -214,8 +210,8 @@ func (s *script) indexesFor(t *schema.Table, parsed *syntax.Parsed, stmt *syntax
 	for _, target := range slices.Compact(targets) {
 		r.statements = append(r.statements, fmt.Sprintf("CREATE INDEX IF NOT EXISTS ON %s (%s) USING 'sai'", stmt.From, target))
 	}
-	r.statements = append(r.statements, withoutFiltering(parsed.Text()))
-	if !searches || serves(s.db.Catalog(), t.Keyspace, withoutFiltering(parsed.Text())) || !serves(s.db.Catalog(), t.Keyspace, r.statements...) {
+	r.statements = append(r.statements, model.WithoutFiltering(parsed.Text()))
+	if !searches || serves(s.db.Catalog(), t.Keyspace, model.WithoutFiltering(parsed.Text())) || !serves(s.db.Catalog(), t.Keyspace, r.statements...) {
 		return nil
 	}
 	return r

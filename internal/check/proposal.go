@@ -10,6 +10,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -100,7 +101,7 @@ func (s *script) propose(p *proposal, parsed *syntax.Parsed, by []*schema.Column
 	}
 	renamed := rename(subjectOf(parsed.Statement), name)
 	create := "CREATE TABLE " + renamed.text + " " + definition
-	text := withoutFiltering(rewrite(parsed, append(p.edits, renamed)...))
+	text := model.WithoutFiltering(rewrite(parsed, append(p.edits, renamed)...))
 	if !serves(catalog, p.base.Keyspace, create, text) {
 		if text += " ALLOW FILTERING"; !serves(catalog, p.base.Keyspace, create, text) {
 			return nil
@@ -143,7 +144,7 @@ func (s *script) tableForRead(t *schema.Table, parsed *syntax.Parsed, stmt *synt
 		return nil
 	}
 	switch {
-	case len(t.PartitionKey) > 0 && every(t.PartitionKey, func(c *schema.Column) bool { return slices.Contains(d.equal, c) }):
+	case len(t.PartitionKey) > 0 && lists.Every(t.PartitionKey, func(c *schema.Column) bool { return slices.Contains(d.equal, c) }):
 		p.place(&p.partition, t.PartitionKey...)
 	case len(d.equal) > 0:
 		p.place(&p.partition, d.equal...)
@@ -164,7 +165,7 @@ func (s *script) tableForRead(t *schema.Table, parsed *syntax.Parsed, stmt *synt
 		}
 		return nil
 	}
-	if every(p.partition, hasFewValues) && len(p.partition) == 1 {
+	if lists.Every(p.partition, hasFewValues) && len(p.partition) == 1 {
 		p.notef("As %s has few values, add a bucket to the partition key if any one has over 100,000 rows.", p.partition[0].Name)
 	}
 	return s.propose(p, parsed, by, "This table serves it, given a copy of each row:")
@@ -276,7 +277,7 @@ func (s *script) tableForWrite(t *schema.Table, parsed *syntax.Parsed, where []s
 	if len(kept) < len(where) {
 		p.edits = append(p.edits, edit{where[0].To(where[len(where)-1].Span), strings.Join(kept, " AND ")})
 	}
-	if every(t.PartitionKey, func(c *schema.Column) bool { return slices.Contains(fixed, c) }) {
+	if lists.Every(t.PartitionKey, func(c *schema.Column) bool { return slices.Contains(fixed, c) }) {
 		p.place(&p.partition, t.PartitionKey...)
 		p.place(&p.clustering, fixed...)
 	} else {
@@ -295,8 +296,4 @@ func (s *script) tableForWrite(t *schema.Table, parsed *syntax.Parsed, where []s
 		return nil
 	}
 	return s.propose(p, parsed, fixed, words)
-}
-
-func every[T any](list []T, is func(T) bool) bool {
-	return !slices.ContainsFunc(list, func(x T) bool { return !is(x) })
 }

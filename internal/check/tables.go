@@ -9,6 +9,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/prose"
 )
 
@@ -130,7 +131,7 @@ func (r review) partitions() {
 		return isID(c) || isInstant(c) || handleWords.ends(c.Name) || personWords.ends(subject(r.Name)) || r.PartitionKey[0].Type == types.Boolean
 	}
 	switch {
-	case every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
+	case lists.Every(r.PartitionKey, hasFewValues) && (slices.ContainsFunc(r.Clustering, many) || slices.ContainsFunc(valuesOf(r.Table), r.grows)):
 		verb := "has"
 		if len(r.PartitionKey) > 1 {
 			verb = "have"
@@ -139,7 +140,7 @@ func (r review) partitions() {
 			because("All the data falls into a few large, hot partitions on a few nodes, however many nodes there are. " +
 				"Add a bucket to the partition key, such as a hash of the row's id or its month, and read the buckets concurrently.")
 	case !slices.ContainsFunc(r.Clustering, isInstant):
-	case every(r.PartitionKey, isPeriod) && streamWords.within(subject(r.Name)):
+	case lists.Every(r.PartitionKey, isPeriod) && streamWords.within(subject(r.Name)):
 		r.warn(r.key, "every write to %s goes to one hot partition, that of the current %s", r.Name, r.partitionNames()).
 			because("Its replicas take all the load while the other nodes idle. Add the rows' source, or a hash bucket, to the partition key.")
 	case !r.expires() && !slices.ContainsFunc(r.PartitionKey, isBucket) && r.isStream():

@@ -1,12 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // wordSet holds words in the singular.
@@ -36,10 +38,10 @@ var (
 
 	// Rows that arrive as long as a system runs.
 	streamWords = vocabulary("event log reading measurement metric telemetry tick click impression sample temperature " +
-		"activity audit heartbeat observation position location ping pageview serie timeserie")
+		"activity audit heartbeat observation position location ping pageview series timeseries")
 	// Owners that gain rows at a machine's pace, or a crowd's.
 	machineWords = vocabulary("sensor device station weatherstation host server node meter machine probe gateway metric " +
-		"ticker symbol vehicle truck service app application source serie")
+		"ticker symbol vehicle truck service app application source series")
 	crowdWords = vocabulary("channel room chat chatroom conversation topic feed forum stream queue tenant")
 	// Owners that gain rows at one person's pace, and those that end.
 	personWords = vocabulary("user username author sender customer account member owner person patient player guest employee student email")
@@ -89,22 +91,9 @@ func wordsOf(name string) []string {
 	return words
 }
 
-var abbreviations = map[string]string{"txn": "transaction", "tx": "transaction", "msg": "message"}
+var abbreviations = map[string]string{"txn": "transaction", "tx": "transaction", "msg": "message", "ids": "id", "nos": "no"}
 
-func singular(word string) string {
-	switch {
-	case abbreviations[word] != "":
-		return abbreviations[word]
-	case word == "series", word == "timeseries", word == "movies":
-	case strings.HasSuffix(word, "ies"):
-		return strings.TrimSuffix(word, "ies") + "y"
-	case strings.HasSuffix(word, "sses"), strings.HasSuffix(word, "ches"), strings.HasSuffix(word, "xes"):
-		return strings.TrimSuffix(word, "es")
-	case strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), len(word) < 3:
-		return word
-	}
-	return strings.TrimSuffix(word, "s")
-}
+func singular(word string) string { return cmp.Or(abbreviations[word], prose.Singular(word)) }
 
 // within reports whether any word of a name is in the set.
 func (set wordSet) within(name string) bool {

@@ -12,7 +12,7 @@ import (
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/report"
-	sampling "github.com/partita-db/partita/internal/sample"
+	"github.com/partita-db/partita/internal/sample"
 )
 
 func newDesignCommand() *cobra.Command {
@@ -61,7 +61,7 @@ It needs no database, and changes none. Warnings go to standard error.`,
 // there before any others are assumed. It also returns what there is to say of them.
 func measure(cmd *cobra.Command, compiled *model.Model, flags []string, o bulk.Options) (*model.Model, []string, error) {
 	m, _ := model.Declare(compiled.FileName, compiled.Text)
-	var samples []*sampling.Sample
+	var samples []*sample.Sample
 	seen := map[*model.Entity]bool{}
 	for _, flag := range flags {
 		e, path, err := sampledEntity(m, flag)
@@ -76,7 +76,7 @@ func measure(cmd *cobra.Command, compiled *model.Model, flags []string, o bulk.O
 		if err != nil {
 			return nil, nil, fmt.Errorf("cannot read the sample: %w", err)
 		}
-		s, err := sampling.Read(cmd.Context(), e, path, file, o)
+		s, err := sample.Read(cmd.Context(), e, path, file, o)
 		file.Close()
 		if err != nil {
 			return nil, nil, err
@@ -86,7 +86,7 @@ func measure(cmd *cobra.Command, compiled *model.Model, flags []string, o bulk.O
 		}
 		samples = append(samples, s)
 	}
-	notes := sampling.Apply(samples)
+	notes := sample.Apply(samples)
 	m.AssumeFigures()
 	return m, notes, nil
 }
@@ -96,14 +96,10 @@ func sampledEntity(m *model.Model, flag string) (e *model.Entity, path string, e
 	if path == "" {
 		return nil, "", usagef("--sample takes ENTITY=FILE, such as users=users.csv, and not %q", flag)
 	}
-	var known []string
-	for _, e := range m.Entities {
-		known = append(known, e.Name)
-	}
 	for _, spelling := range []string{name, strings.ToLower(name)} {
 		if e := m.Entity(spelling); e != nil {
 			return e, path, nil
 		}
 	}
-	return nil, "", usagef("--sample names %s, but the model's entities are: %s", name, strings.Join(known, ", "))
+	return nil, "", usagef("--sample names %s, but the model's entities are: %s", name, strings.Join(entityNames(m), ", "))
 }

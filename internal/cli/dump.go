@@ -1,18 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/bulk"
 	"github.com/partita-db/partita/internal/shell"
 	"github.com/partita-db/partita/internal/transfer"
@@ -60,7 +57,7 @@ func (c *dumpCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if !cmd.Flags().Changed("format") {
 		c.dump.Format = bulk.FormatOf(name)
 	}
-	if err := c.checkFree(name); err != nil {
+	if err := cmp.Or(c.checkFree(name), c.mustExist()); err != nil {
 		return err
 	}
 	table, db, err := c.openTable(cmd, args, c.from)
@@ -120,38 +117,4 @@ func (c *dumpCommand) writeWhole(name string, write func(io.Writer) error) error
 		return err
 	}
 	return os.Rename(file.Name(), name)
-}
-
-func isModelName(arg string) bool { return strings.EqualFold(filepath.Ext(arg), ".cql") }
-
-// openTable opens the target with any model that args name, and finds a table in it.
-func (t *target) openTable(cmd *cobra.Command, args []string, name string) (*transfer.Table, io.Closer, error) {
-	m, err := optionalModel(cmd, args)
-	if err != nil {
-		return nil, nil, err
-	}
-	keyspace := ""
-	if m != nil {
-		keyspace = m.Keyspace
-	} else if _, err := os.Stat(t.data); errors.Is(err, fs.ErrNotExist) && !t.memory && !t.cluster.chosen() {
-		return nil, nil, fmt.Errorf("there is no database in %s; name one with --data or --cluster, or give a model", t.data)
-	}
-	switch {
-	case os.Getenv("GOGC") != "":
-	case t.cluster.chosen():
-		// With only a few megabytes live, collecting would take much of the time.
-		debug.SetGCPercent(400)
-	default:
-		// The heap is mostly the engine's cache, which garbage should not double.
-		debug.SetGCPercent(15)
-	}
-	db, err := t.open(cmd.Context(), m, system.Node{})
-	if err != nil {
-		return nil, nil, err
-	}
-	table, err := transfer.Find(db, t.cluster.chosen(), keyspace, name)
-	if err != nil {
-		return nil, nil, errors.Join(err, db.Close())
-	}
-	return table, db, nil
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 	"github.com/partita-db/partita/internal/store"
 )
@@ -37,7 +37,7 @@ If it is stopped, run it again, and it goes on from where it was.`,
   partita migrate app.cql --cluster 10.0.0.1
   partita migrate app.cql --cluster 10.0.0.1 --redesign --drop`,
 		Args: cobra.ExactArgs(1),
-		RunE: c.run,
+		RunE: c.onDeployed(c.run),
 	}
 	c.addFlags(cmd)
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan, and change nothing")
@@ -46,22 +46,11 @@ If it is stopped, run it again, and it goes on from where it was.`,
 	return cmd
 }
 
-func (c *migrateCommand) run(cmd *cobra.Command, args []string) (err error) {
-	m, err := compileModel(cmd, args[0])
-	if err != nil {
-		return err
-	}
+func (c *migrateCommand) run(cmd *cobra.Command, m *model.Model, s *store.Store) error {
 	fresh, err := design.Design(m)
 	if err != nil {
 		return err
 	}
-	defer catchSignals(cmd)()
-	s, err := c.openDeployed(cmd.Context(), m)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-
 	plan, err := s.PlanMigration(cmd.Context(), fresh.Layout, c.MigrateOptions)
 	if err != nil {
 		return err
@@ -174,12 +163,12 @@ func (l *progressLog) report(p store.Progress) {
 	case store.Creating:
 		fmt.Fprintln(l.out, "Creating tables and columns")
 	case store.Waiting:
-		fmt.Fprintf(l.out, "Waiting for %s to be renewed or to expire\n", exactly(p.Count, "lease"))
+		fmt.Fprintf(l.out, "Waiting for %s to be renewed or to expire\n", prose.Count(float64(p.Count), "lease"))
 	case store.Filling:
 		if p.Share < 1 && time.Since(l.last) < progressInterval {
 			return
 		}
-		fmt.Fprintf(l.out, "Filling %s: %.0f%%, %s\n", p.Subject, 100*p.Share, exactly(p.Count, "row"))
+		fmt.Fprintf(l.out, "Filling %s: %.0f%%, %s\n", p.Subject, 100*p.Share, prose.Count(float64(p.Count), "row"))
 	case store.Verifying:
 		fmt.Fprintln(l.out, "Verifying", p.Subject)
 	case store.Switching:

@@ -3,10 +3,13 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -27,9 +30,8 @@ func compileModel(cmd *cobra.Command, path string) (*model.Model, error) {
 	return m, nil
 }
 
-func entityNames(m *model.Model) (names []string) {
-	for _, e := range m.Entities {
-		names = append(names, e.Name)
-	}
-	return names
+func isModelName(arg string) bool { return strings.EqualFold(filepath.Ext(arg), ".cql") }
+
+func entityNames(m *model.Model) []string {
+	return lists.Map(m.Entities, func(e *model.Entity) string { return e.Name })
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
@@ -19,7 +17,6 @@ import (
 	"github.com/partita-db/partita/internal/engine"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/stack"
-	"github.com/partita-db/partita/internal/store"
 )
 
 const defaultPort = "9042"
@@ -55,22 +52,6 @@ func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*s
 		return nil, err
 	}
 	return stack.Open(ctx, b, options)
-}
-
-// openDeployed opens the design that a model's keyspace has, and deploys nothing.
-func (t *target) openDeployed(ctx context.Context, m *model.Model) (*store.Store, error) {
-	if _, err := os.Stat(t.data); !t.memory && !t.cluster.chosen() && errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no data folder %s: name the database with --data or --cluster", t.data)
-	}
-	b, err := t.openBackend(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s, err := store.OpenKeyspace(ctx, b, m.Keyspace, t.cluster.storeOptions())
-	if err != nil {
-		return nil, errors.Join(err, b.Close())
-	}
-	return s, nil
 }
 
 // commandLine returns another command on the same model and target.

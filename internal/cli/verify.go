@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 	"github.com/partita-db/partita/internal/store"
 )
@@ -29,25 +29,14 @@ With --repair, make the copies agree with the source, and then verify again.`,
 		Example: `  partita verify app.cql --cluster 10.0.0.1
   partita verify app.cql --data ./partita-data --repair`,
 		Args: cobra.ExactArgs(1),
-		RunE: c.run,
+		RunE: c.onDeployed(c.run),
 	}
 	c.addFlags(cmd)
 	cmd.Flags().BoolVar(&c.repair, "repair", false, "mend what differs")
 	return cmd
 }
 
-func (c *verifyCommand) run(cmd *cobra.Command, args []string) (err error) {
-	m, err := compileModel(cmd, args[0])
-	if err != nil {
-		return err
-	}
-	defer catchSignals(cmd)()
-	s, err := c.openDeployed(cmd.Context(), m)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-
+func (c *verifyCommand) run(cmd *cobra.Command, m *model.Model, s *store.Store) error {
 	reports, err := s.Verify(cmd.Context(), m.Keyspace, c.repair)
 	if err != nil {
 		return err
@@ -72,15 +61,7 @@ func (c *verifyCommand) run(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
-func wrongRows(n int) string { return exactly(n, "wrong row") }
-
-// exactly counts things without rounding.
-func exactly(n int, noun string) string {
-	if n == 1 {
-		return prose.Count(1, noun)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func wrongRows(n int) string { return prose.Count(float64(n), "wrong row") }
 
 func printReports(out io.Writer, reports []*store.TableReport) {
 	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -95,10 +76,10 @@ func printReports(out io.Writer, reports []*store.TableReport) {
 			fmt.Fprintf(out, "%s: %s\n", r.Name, printable(example))
 		}
 		if n := r.Faults[store.Leftover]; n > 0 {
-			fmt.Fprintf(out, "%s: %s left by refused writes or expired rows, which does no harm\n", r.Name, exactly(n, "unused row"))
+			fmt.Fprintf(out, "%s: %s left by refused writes or expired rows, which does no harm\n", r.Name, prose.Count(float64(n), "unused row"))
 		}
 		if r.Busy > 0 {
-			fmt.Fprintf(out, "%s: %s not judged, being written all the while\n", r.Name, exactly(r.Busy, "row"))
+			fmt.Fprintf(out, "%s: %s not judged, being written all the while\n", r.Name, prose.Count(float64(r.Busy), "row"))
 		}
 	}
 }

@@ -96,11 +96,7 @@ func (t trial) statements() []string {
 		}
 		return []string{query}
 	}
-	names := plainTables(m)
-	for _, e := range m.Entities {
-		names = append(names, e.Name)
-	}
-	for _, name := range names {
+	for _, name := range append(plainTables(m), entityNames(m)...) {
 		for _, clause := range []string{" LIMIT 10", " LIMIT 10 ALLOW FILTERING"} {
 			if query, ok := t.fill("SELECT * FROM " + syntax.QuoteName(name) + clause); ok {
 				return []string{query}
@@ -152,7 +148,7 @@ func (t trial) fill(text string) (string, bool) {
 		return "", false
 	}
 	for i, marker := range slices.Backward(parsed.Markers) {
-		text = text[:marker.Start] + sample(statement.Signature().Params[i].Type) + text[marker.End:]
+		text = text[:marker.Start] + sampleLiteral(statement.Signature().Params[i].Type) + text[marker.End:]
 	}
 	text = strings.Join(strings.Fields(text), " ")
 	_, statement = t.prepare(text)
@@ -172,8 +168,8 @@ func (t trial) prepare(text string) (*syntax.Parsed, backend.Statement) {
 	return parsed, statement
 }
 
-// sample returns a literal of the type, or null for one that is made of others.
-func sample(t *types.Type) string {
+// sampleLiteral returns a literal of the type, or null for one that is made of others.
+func sampleLiteral(t *types.Type) string {
 	switch t.Kind {
 	case types.KindText, types.KindASCII:
 		return "'demo'"

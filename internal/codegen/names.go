@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // scope is a set of names that are taken.
@@ -95,26 +97,11 @@ func unexported(name string) string {
 	return lower
 }
 
-// endings turn an English plural into its singular. The first that fits is used.
-var endings = [][2]string{
-	{"people", "person"}, {"children", "child"}, {"series", "series"}, {"species", "species"}, {"news", "news"},
-	{"movies", "movie"}, {"cookies", "cookie"}, {"caches", "cache"}, {"statuses", "status"}, {"aliases", "alias"},
-	{"alias", "alias"}, {"menus", "menu"}, {"skus", "sku"}, {"indices", "index"}, {"analyses", "analysis"},
-	{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"},
-	{"ss", "ss"}, {"us", "us"}, {"sis", "sis"}, {"s", ""},
-}
-
 // singular returns the name for one row of a table: order_items gives order_item,
 // and items_by_user gives item_by_user.
 func singular(name string) string {
-	head, tail := name, ""
 	if i := strings.Index(name, "_by_"); i > 0 {
-		head, tail = name[:i], name[i:]
+		return prose.Singular(name[:i]) + name[i:]
 	}
-	for _, ending := range endings {
-		if stem, ok := strings.CutSuffix(head, ending[0]); ok && len(stem+ending[1]) > 2 {
-			return stem + ending[1] + tail
-		}
-	}
-	return name
+	return prose.Singular(name)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -30,7 +31,7 @@ func entityResult(s *model.Select, specs []schema.ColumnSpec) result {
 	switch limit, _ := s.FixedLimit(); {
 	case s.Aggregates && len(s.GroupBy) == 0:
 		r.count = oneRow
-	case limit == 1, allIn(model.Fields(s.Root.Key), known), s.Aggregates && allIn(s.GroupBy, known):
+	case limit == 1, lists.Subset(model.Fields(s.Root.Key), known), s.Aggregates && lists.Subset(s.GroupBy, known):
 		r.count = atMostOneRow
 	}
 	if s.Flat.JSON {
@@ -77,15 +78,11 @@ func knownFields(s *model.Select) []model.Field {
 			return list
 		}
 		e := layout.EntityAt(s.Root, path)
-		if slices.ContainsFunc(e.Uniques, func(u *model.Unique) bool { return allIn(fields(u.Columns), known) }) {
+		if slices.ContainsFunc(e.Uniques, func(u *model.Unique) bool { return lists.Subset(fields(u.Columns), known) }) {
 			known = append(known, fields(e.Key)...)
 		}
 	}
 	return known
-}
-
-func allIn(fields, known []model.Field) bool {
-	return !slices.ContainsFunc(fields, func(f model.Field) bool { return !slices.Contains(known, f) })
 }
 
 // neverNull reports a field that has a rule against null, or that a join follows.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -37,9 +38,9 @@ func operationsOf(m *model.Model, e *model.Entity) []*operation {
 		}
 		switch op.kind {
 		case model.Insert:
-			op.gives = filter(e.Columns, func(c *model.Column) bool { return c.IsKey() || c.Default != nil || slices.Contains(w.Sets, c) })
+			op.gives = lists.Filter(e.Columns, func(c *model.Column) bool { return c.IsKey() || c.Default != nil || slices.Contains(w.Sets, c) })
 		case model.Update:
-			op.sets = filter(w.Sets, mutable)
+			op.sets = lists.Filter(w.Sets, mutable)
 		case model.Delete:
 		}
 		ops = append(ops, op)
@@ -52,7 +53,7 @@ func operationsOf(m *model.Model, e *model.Entity) []*operation {
 			perSecond: max(rare, e.RowsPerDay.Value/model.SecondsPerDay),
 		})
 	}
-	unnamed := filter(e.Columns, func(c *model.Column) bool {
+	unnamed := lists.Filter(e.Columns, func(c *model.Column) bool {
 		return mutable(c) && !slices.ContainsFunc(ops, func(op *operation) bool { return slices.Contains(op.sets, c) })
 	})
 	if len(unnamed) > 0 && !e.AppendOnly {

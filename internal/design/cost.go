@@ -1,7 +1,7 @@
 package design
 
 // Server CPU time in microseconds, measured on one node of Cassandra by
-// ./calibrate. docs/designer.md has the run.
+// bench/calibrate. docs/designer.md has the run.
 const (
 	cpuRequest   = 22.0 // to take a request and answer it, apart from its work
 	cpuPartition = 20.0 // to find a partition

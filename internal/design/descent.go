@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -56,10 +57,10 @@ func (e *entity) descentShapes(key layout.Table, joined []layout.Column, last bo
 	}
 	var shapes []*shape
 	if last {
-		shapes = e.shapes(newKey(appendNew(slices.Clone(joined), key.Partition...), key.Clustering), model.Pins{})
+		shapes = e.shapes(newKey(lists.AppendNew(slices.Clone(joined), key.Partition...), key.Clustering), model.Pins{})
 	}
-	rest := filter(key.Partition, func(c layout.Column) bool { return c.Kind == layout.Value && !slices.Contains(joined, c) })
-	return appendNew(shapes, e.coarseShapes(newKey(joined, slices.Concat(rest, key.Clustering)), model.Pins{}, len(rest))...)
+	rest := lists.Filter(key.Partition, func(c layout.Column) bool { return c.Kind == layout.Value && !slices.Contains(joined, c) })
+	return lists.AppendNew(shapes, e.coarseShapes(newKey(joined, slices.Concat(rest, key.Clustering)), model.Pins{}, len(rest))...)
 }
 
 // local restates terms on one ancestor's fields as terms on its own columns.
@@ -81,7 +82,7 @@ func (q *query) localNeeds(s *shape, at model.Path) []model.Field {
 	var needs []model.Field
 	for _, f := range fields {
 		if own := (model.Field{Column: f.Column}); f.Path == at && !s.has(own) {
-			needs = appendNew(needs, own)
+			needs = lists.AppendNew(needs, own)
 		}
 	}
 	return needs

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -70,7 +71,7 @@ func newEntities(m *model.Model) []*entity {
 }
 
 func (e *entity) fieldIndex(f model.Field) int {
-	e.fields = appendNew(e.fields, f)
+	e.fields = lists.AppendNew(e.fields, f)
 	return slices.Index(e.fields, f)
 }
 
@@ -109,13 +110,13 @@ func (u *use) add() {
 
 func (u *use) remove() {
 	s, e := u.shape, u.shape.entity
-	s.uses = without(s.uses, u)
+	s.uses = remove(s.uses, u)
 	switch {
 	case len(s.uses) > 0:
 	case s.isSource():
 		e.source = nil
 	default:
-		e.copies = without(e.copies, s)
+		e.copies = remove(e.copies, s)
 	}
 	u.count(-1)
 }
@@ -127,7 +128,8 @@ func (u *use) count(n int) {
 	u.shape.stale, u.shape.entity.stale = true, true
 }
 
-func without[T comparable](list []T, x T) []T {
+// remove works in place, since the search does it at every step.
+func remove[T comparable](list []T, x T) []T {
 	i := slices.Index(list, x)
 	return slices.Delete(list, i, i+1)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -110,7 +111,7 @@ func rowsSharing(root *model.Entity, key []layout.Column) estimate {
 	}
 	for _, r := range root.References {
 		// Only some combinations of a foreign key's columns have a parent.
-		if len(r.Columns) > 1 && sameSet(fields, model.Fields(r.Columns)) {
+		if len(r.Columns) > 1 && lists.SameSet(fields, model.Fields(r.Columns)) {
 			rows.mean = max(rows.mean, total/totalRows(r.Parent))
 		}
 	}
@@ -187,29 +188,4 @@ func fanOut(root *model.Entity, at model.Path) estimate {
 		mean:  totalRows(root) / totalRows(layout.EntityAt(root, at)),
 		worst: rowsSharing(root, layout.Values(at.ForeignKey()...)).worst,
 	}
-}
-
-func subset[T comparable](part, whole []T) bool {
-	return !slices.ContainsFunc(part, func(x T) bool { return !slices.Contains(whole, x) })
-}
-
-func sameSet[T comparable](a, b []T) bool { return len(a) == len(b) && subset(a, b) }
-
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, x := range items {
-		if !slices.Contains(list, x) {
-			list = append(list, x)
-		}
-	}
-	return list
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for _, x := range list {
-		if keep(x) {
-			kept = append(kept, x)
-		}
-	}
-	return kept
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 var legalName = regexp.MustCompile(`^\w+$`)
@@ -44,7 +46,7 @@ func (s *shape) names() []string {
 	for _, u := range s.uses {
 		name := u.option.query.Name
 		switch {
-		case strings.Contains(name, layout.Singular(entity)):
+		case strings.Contains(name, prose.Singular(entity)):
 		case strings.HasPrefix(name, "by_"):
 			name = entity + "_" + name
 		default:
@@ -81,7 +83,7 @@ func (s *shape) endings() []string {
 		key = append(key, s.word(c))
 	}
 	for _, r := range s.entity.References {
-		if len(r.Columns) > 1 && len(s.key.Clustering) > 0 && sameSet(s.key.Partition, layout.Values(model.Fields(r.Columns)...)) {
+		if len(r.Columns) > 1 && len(s.key.Clustering) > 0 && lists.SameSet(s.key.Partition, layout.Values(model.Fields(r.Columns)...)) {
 			key = []string{role(r)}
 		}
 	}
@@ -111,7 +113,7 @@ func (s *shape) word(c layout.Column) string {
 	column := c.Field.Column
 	name := column.Name
 	if c.Kind != layout.Value {
-		return layout.Singular(name)
+		return prose.Singular(name)
 	}
 	if r, _ := column.Reference(); r != nil && len(r.Columns) == 1 {
 		name = strings.TrimSuffix(name, "_"+r.Parent.Key[0].Name)
@@ -131,7 +133,7 @@ func role(r *model.Reference) string {
 	if name, ok := strings.CutSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name); len(r.Columns) == 1 && (ok || hasTwin(r)) {
 		return name
 	}
-	return layout.Singular(r.Parent.Name)
+	return prose.Singular(r.Parent.Name)
 }
 
 // hasTwin reports whether the child has another reference to the same parent.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -77,5 +78,5 @@ func (q *query) objectToRows(o *option, e effort) string {
 }
 
 func sameKey(a, b *shape) bool {
-	return sameSet(a.key.Partition, b.key.Partition) && slices.Equal(a.key.Clustering, b.key.Clustering)
+	return lists.SameSet(a.key.Partition, b.key.Partition) && slices.Equal(a.key.Clustering, b.key.Clustering)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -73,7 +74,7 @@ func (q *query) findTimeline() {
 	if t := termsOf(q.Select, isCopyable); !ok && len(t.sorted)+len(t.ranged) == 0 {
 		key := t.keys()[0]
 		key.Entity, key.Columns = q.root.Entity, layout.Values(q.Select.Outputs...)
-		times := filter(slices.Concat(q.root.Key, q.root.Columns), func(c *model.Column) bool {
+		times := lists.Filter(slices.Concat(q.root.Key, q.root.Columns), func(c *model.Column) bool {
 			return c.IsTime() && !slices.Contains(valueFields(key.Partition), model.Field{Column: c})
 		})
 		if ok = len(times) > 0 && spreadOver(&key, false).fit(widthOf(&key), 0).hash == model.MaxHashBuckets; ok {
@@ -82,7 +83,7 @@ func (q *query) findTimeline() {
 		}
 	}
 	if ok {
-		q.root.timelines = appendNew(q.root.timelines, f)
+		q.root.timelines = lists.AppendNew(q.root.timelines, f)
 	}
 }
 
@@ -92,7 +93,7 @@ func (q *query) proposeKeys() {
 	all := termsOf(q.Select, isCopyable)
 	all.sorted = append(all.sorted, q.imposed...)
 	for _, key := range all.keys() {
-		q.own = appendNew(q.own, q.root.shapes(key, q.shapePins())...)
+		q.own = lists.AppendNew(q.own, q.root.shapes(key, q.shapePins())...)
 	}
 	if local := termsOf(q.Select, isOwn); len(local.equal)+len(local.listed) > 0 {
 		for _, key := range local.keys() {
@@ -133,7 +134,7 @@ func (q *query) proposeNarrowTwin() {
 // proposeOptions finds every way to answer the query from the shapes there are.
 // Its own come first, and the first option is one that any design can include.
 func (q *query) proposeOptions(descents [][]proposal) {
-	for _, s := range appendNew(slices.Clone(q.own), q.root.candidates...) {
+	for _, s := range lists.AppendNew(slices.Clone(q.own), q.root.candidates...) {
 		if !q.admits(s) {
 			continue
 		}
@@ -148,7 +149,7 @@ func (q *query) proposeOptions(descents [][]proposal) {
 			q.consider(reads...)
 		}
 	}
-	if pinned := filter(q.options, q.obeysLayoutPin); slices.ContainsFunc(pinned, (*option).isAlwaysOpen) {
+	if pinned := lists.Filter(q.options, q.obeysLayoutPin); slices.ContainsFunc(pinned, (*option).isAlwaysOpen) {
 		q.options = pinned
 	}
 	i := slices.IndexFunc(q.options, (*option).isAlwaysOpen)
@@ -213,7 +214,7 @@ func (q *query) holdings(s *shape, filters []int) [][]model.Field {
 // joins, it returns only those that leave out one branch, and none.
 func copyChoices(joins []model.Path) [][]model.Path {
 	const allSubsetsUpTo = 3
-	all := filter(joins, func(p model.Path) bool { return !p.Cyclic() })
+	all := lists.Filter(joins, func(p model.Path) bool { return !p.Cyclic() })
 	choices := [][]model.Path{all}
 	for _, dropped := range all {
 		from := choices
@@ -221,7 +222,7 @@ func copyChoices(joins []model.Path) [][]model.Path {
 			from = choices[:1]
 		}
 		for _, choice := range from {
-			kept := filter(choice, func(p model.Path) bool { return !hasPrefix(p, dropped) })
+			kept := lists.Filter(choice, func(p model.Path) bool { return !hasPrefix(p, dropped) })
 			if !slices.ContainsFunc(choices, func(c []model.Path) bool { return slices.Equal(c, kept) }) {
 				choices = append(choices, kept)
 			}
@@ -245,18 +246,18 @@ func hasPrefix(p, prefix model.Path) bool {
 func (q *query) needs(s *shape, filters []int, copied []model.Path) []model.Field {
 	fields := slices.Clone(q.Select.Outputs)
 	for _, i := range filters {
-		fields = appendNew(fields, q.Select.Where[i].Field)
+		fields = lists.AppendNew(fields, q.Select.Where[i].Field)
 	}
-	fields = appendNew(fields, q.Select.SortFields()...)
-	fields = appendNew(fields, q.Select.GroupBy...)
+	fields = lists.AppendNew(fields, q.Select.SortFields()...)
+	fields = lists.AppendNew(fields, q.Select.GroupBy...)
 	for _, p := range q.Select.Joins {
 		if !slices.Contains(copied, p) {
-			fields = appendNew(fields, p.ForeignKey()...)
+			fields = lists.AppendNew(fields, p.ForeignKey()...)
 		} else if !slices.Contains(s.key.Required(), p) {
 			fields = append(fields, model.Field{Path: p})
 		}
 	}
-	return filter(fields, func(f model.Field) bool {
+	return lists.Filter(fields, func(f model.Field) bool {
 		return (isOwn(f) || slices.Contains(copied, f.Path)) && !s.has(f)
 	})
 }
@@ -298,16 +299,16 @@ func (q *query) consider(reads ...proposal) {
 }
 
 func (o *option) sameUses(other *option) bool {
-	return slices.EqualFunc(o.uses, other.uses, func(a, b *use) bool { return a.shape == b.shape && sameSet(a.fields, b.fields) })
+	return slices.EqualFunc(o.uses, other.uses, func(a, b *use) bool { return a.shape == b.shape && lists.SameSet(a.fields, b.fields) })
 }
 
 // carry records that each entity along a field's path must hold the field, and
 // follow the path.
 func (o *option) carry(e *entity, f model.Field) {
 	for !f.Path.IsRoot() {
-		o.carries = appendNew(o.carries, carry{e, e.fieldIndex(f)})
+		o.carries = lists.AppendNew(o.carries, carry{e, e.fieldIndex(f)})
 		for p := f.Path; !p.IsRoot(); p, _ = p.Last() {
-			o.carries = appendNew(o.carries, carry{e, e.fieldIndex(model.Field{Path: p})})
+			o.carries = lists.AppendNew(o.carries, carry{e, e.fieldIndex(model.Field{Path: p})})
 		}
 		var first *model.Reference
 		first, f.Path = layout.SplitPath(f.Path)

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // generator writes random models that compile.
@@ -128,7 +130,7 @@ func (g *generator) write(n int) {
 	i := g.IntN(len(g.entities))
 	e := g.entities[i]
 	where := strings.Join(e.key, " = ? AND ") + " = ?"
-	settable := filter(append(slices.Clone(e.columns), "body"), func(c string) bool { return !slices.Contains(e.key, c) })
+	settable := lists.Filter(append(slices.Clone(e.columns), "body"), func(c string) bool { return !slices.Contains(e.key, c) })
 	g.printf("CREATE QUERY w%d WITH per_second = %v AS %s;\n", n, pick(g, 0.1, 5, 300), pick(g,
 		fmt.Sprintf("UPDATE e%d SET %s = ? WHERE %s", i, pick(g, settable...), where),
 		fmt.Sprintf("INSERT INTO e%d (%s) VALUES (?%s)", i, strings.Join(e.columns, ", "), strings.Repeat(", ?", len(e.columns)-1)),

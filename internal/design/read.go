@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -31,14 +32,14 @@ type selection struct {
 func newSelection(q *model.Query) *selection {
 	s := &selection{Query: q, ranges: map[model.Field]float64{}, wanted: 1}
 	var key []layout.Column
-	lists := 1.0
+	combinations := 1.0
 	for _, p := range q.Select.Where {
 		if c := keyColumn(p); !p.Op.IsRange() && !slices.Contains(key, c) {
-			key, lists = append(key, c), lists*listLength(p)
+			key, combinations = append(key, c), combinations*listLength(p)
 		}
 	}
 	all := rowsSharing(q.Select.Root, key).mean
-	s.matched = all * lists
+	s.matched = all * combinations
 	for _, p := range q.Select.Where {
 		if _, seen := s.ranges[p.Field]; p.Op.IsRange() && !seen {
 			s.ranges[p.Field] = s.rangeShare(p.Field, key, all)
@@ -68,7 +69,7 @@ func (s *selection) results(key []layout.Column) float64 {
 		return s.matched
 	}
 	for _, c := range layout.Values(s.Select.GroupBy...) {
-		key = appendNew(key, c)
+		key = lists.AppendNew(key, c)
 	}
 	return max(1, s.matched/rowsSharing(s.Select.Root, key).mean)
 }
@@ -182,7 +183,7 @@ func (s *selection) effortOf(p *layout.Plan, inBatches func(*model.Entity) bool)
 
 		for j, b := range r.Key {
 			if c := *r.Column(j); b >= 0 {
-				known = appendNew(known, layout.Column{Kind: c.Kind, Field: layout.Rebase(r.At, c.Field)})
+				known = lists.AppendNew(known, layout.Column{Kind: c.Kind, Field: layout.Rebase(r.At, c.Field)})
 			}
 		}
 		e.worstSlices, e.worstRows = e.worstRows, worst*d.slices
@@ -270,7 +271,7 @@ func (s *selection) fetching(at model.Path, rows float64, inBatches func(*model.
 // ancestors returns how many rows at a path can be behind one answer.
 func (s *selection) ancestors(at model.Path) float64 {
 	e, fixed := layout.EntityAt(s.Select.Root, at), s.Select.Fixed()
-	known := filter(e.Columns, func(c *model.Column) bool {
+	known := lists.Filter(e.Columns, func(c *model.Column) bool {
 		return model.Determines(fixed, s.Select.Root, model.FieldOf(at, c))
 	})
 	return rowsSharing(e, layout.Values(model.Fields(known)...)).mean

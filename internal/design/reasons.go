@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -122,7 +123,7 @@ func (o *option) describe() string {
 	}
 	var fetched []string
 	for _, f := range o.plan.Fetches {
-		fetched = appendNew(fetched, layout.EntityAt(o.query.Select.Root, f.At).Name)
+		fetched = lists.AppendNew(fetched, layout.EntityAt(o.query.Select.Root, f.At).Name)
 	}
 	if len(fetched) > 0 {
 		work = append(work, "with rows fetched from "+prose.List(fetched))
@@ -160,7 +161,7 @@ func (u *use) describe() string {
 // differsInOrder reports whether other is in the design, and only its clustering
 // columns tell it from s.
 func (s *shape) differsInOrder(other *shape) bool {
-	return other.name != "" && sameSet(s.key.Partition, other.key.Partition) && !sameKey(s, other)
+	return other.name != "" && lists.SameSet(s.key.Partition, other.key.Partition) && !sameKey(s, other)
 }
 
 func columnNames(columns []layout.Column) []string {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // search chooses an option for each query of one part of a model, whose costs
@@ -34,7 +36,7 @@ func split(entities []*entity) []*search {
 	}
 	var parts []*search
 	for _, e := range entities {
-		parts = appendNew(parts, part[e])
+		parts = lists.AppendNew(parts, part[e])
 	}
 	return parts
 }
@@ -181,18 +183,18 @@ func (s *search) features() []*feature {
 					}
 					ofShape[u.shape], all = f, append(all, f)
 				}
-				ofShape[u.shape].queries = appendNew(ofShape[u.shape].queries, q)
+				ofShape[u.shape].queries = lists.AppendNew(ofShape[u.shape].queries, q)
 			}
 			for _, c := range o.carries {
 				if ofCarry[c] == nil {
 					ofCarry[c] = &feature{in: func(o *option) bool { return slices.Contains(o.carries, c) }}
 					all = append(all, ofCarry[c])
 				}
-				ofCarry[c].queries = appendNew(ofCarry[c].queries, q)
+				ofCarry[c].queries = lists.AppendNew(ofCarry[c].queries, q)
 			}
 		}
 	}
-	return filter(all, func(f *feature) bool { return len(f.queries) > 1 || f.source != nil })
+	return lists.Filter(all, func(f *feature) bool { return len(f.queries) > 1 || f.source != nil })
 }
 
 func (o *option) reads(s *shape) bool {
@@ -256,7 +258,7 @@ func (s *search) attempt(queries []*query, move func() bool) {
 
 // drop tries to do without a feature.
 func (s *search) drop(f *feature) {
-	users := filter(f.queries, func(q *query) bool { return f.in(q.chosen) })
+	users := lists.Filter(f.queries, func(q *query) bool { return f.in(q.chosen) })
 	if len(users) < 2 {
 		return
 	}
@@ -272,10 +274,10 @@ func (s *search) adopt(f *feature) {
 	var evicted []*query
 	if f.source != nil && f.source.entity.home() != f.source {
 		for _, u := range f.source.entity.home().uses {
-			evicted = appendNew(evicted, u.option.query)
+			evicted = lists.AppendNew(evicted, u.option.query)
 		}
 	}
-	movers := filter(f.queries, func(q *query) bool { return !f.in(q.chosen) && !slices.Contains(evicted, q) })
+	movers := lists.Filter(f.queries, func(q *query) bool { return !f.in(q.chosen) && !slices.Contains(evicted, q) })
 	s.attempt(slices.Concat(movers, evicted), func() bool {
 		restore(evicted, make([]*option, len(evicted)))
 		old := choices(movers)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -127,13 +128,13 @@ func (e *entity) coarseShapes(key layout.Table, pins model.Pins, moved int) []*s
 
 // movable counts the key columns that are no part of the identity.
 func movable(key []layout.Column) float64 {
-	return float64(len(filter(key, func(c layout.Column) bool { return !isOwn(c.Field) || !c.Field.Column.IsKey() })))
+	return float64(len(lists.Filter(key, func(c layout.Column) bool { return !isOwn(c.Field) || !c.Field.Column.IsKey() })))
 }
 
 func (e *entity) shape(key layout.Table, pins model.Pins) *shape {
 	for _, s := range e.candidates {
 		if s.key.Role == key.Role && s.pins == pins &&
-			sameSet(s.key.Partition, key.Partition) && slices.Equal(s.key.Clustering, key.Clustering) {
+			lists.SameSet(s.key.Partition, key.Partition) && slices.Equal(s.key.Clustering, key.Clustering) {
 			return s
 		}
 	}
@@ -170,11 +171,11 @@ func termsOf(q *model.Select, pass func(model.Field) bool) terms {
 		case c.Kind != layout.Value:
 			contains = append(contains, c)
 		case q.Fixes(p.Field):
-			t.equal = appendNew(t.equal, c)
+			t.equal = lists.AppendNew(t.equal, c)
 		case p.Op == syntax.In:
-			t.listed = appendNew(t.listed, c)
+			t.listed = lists.AppendNew(t.listed, c)
 		default:
-			t.ranged = appendNew(t.ranged, c)
+			t.ranged = lists.AppendNew(t.ranged, c)
 		}
 	}
 	if len(contains) > 0 { // a second would multiply the rows, so it is filtered
@@ -233,12 +234,12 @@ func newKey(partition, clustering []layout.Column) layout.Table {
 // leading its clustering columns, so that it can serve a wider query too. Those
 // that more queries fix come first. It reports false if that cannot be done.
 func (e *entity) coarsened(key layout.Table, partition []layout.Column) (layout.Table, bool) {
-	rest := filter(key.Partition, func(c layout.Column) bool { return !slices.Contains(partition, c) })
+	rest := lists.Filter(key.Partition, func(c layout.Column) bool { return !slices.Contains(partition, c) })
 	if len(rest) == 0 || len(rest)+len(partition) != len(key.Partition) || len(valueFields(rest)) < len(rest) {
 		return key, false
 	}
 	popularity := func(c layout.Column) int {
-		return len(filter(e.queries, func(q *query) bool { return q.Select.Fixes(c.Field) }))
+		return len(lists.Filter(e.queries, func(q *query) bool { return q.Select.Fixes(c.Field) }))
 	}
 	slices.SortStableFunc(rest, func(a, b layout.Column) int { return popularity(b) - popularity(a) })
 	return newKey(partition, slices.Concat(rest, key.Clustering)), true

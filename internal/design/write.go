@@ -2,6 +2,7 @@ package design
 
 import (
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -116,7 +117,7 @@ func (e *entity) bondsOf(c *change) (b bonds, parentReads load) {
 			continue
 		}
 		moved := own && overlap(l.Columns, op.sets)
-		linked := moved || own && subset(l.Columns, op.gives)
+		linked := moved || own && lists.Subset(l.Columns, op.gives)
 		b.linked += float64(bit(linked))
 		b.unlinked += float64(bit(moved || deletes))
 		if linked || !own {
@@ -125,7 +126,7 @@ func (e *entity) bondsOf(c *change) (b bonds, parentReads load) {
 	}
 	for _, u := range e.Uniques {
 		moved := own && overlap(u.Columns, op.sets)
-		b.claimed += float64(bit(moved || own && subset(u.Columns, op.gives)))
+		b.claimed += float64(bit(moved || own && lists.Subset(u.Columns, op.gives)))
 		b.freed += float64(bit(moved || deletes))
 	}
 	return b, parentReads

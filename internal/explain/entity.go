@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -26,13 +27,7 @@ func (e *Explanation) step(format string, args ...any) {
 const everyPartition = "all, by a scan"
 
 func list[T any](items []T, name func(T) string) string {
-	var names []string
-	for _, item := range items {
-		if !slices.Contains(names, name(item)) {
-			names = append(names, name(item))
-		}
-	}
-	return prose.List(names)
+	return prose.List(lists.AppendNew(nil, lists.Map(items, name)...))
 }
 
 func fieldNames(fields []model.Field) string {

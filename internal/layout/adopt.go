@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -126,10 +127,10 @@ func compareModels(old, edited *model.Model) []string {
 			differences = append(differences, name+" is gone")
 			continue
 		}
-		for _, fact := range without(before[name], after[name]) {
+		for _, fact := range lists.Without(before[name], after[name]) {
 			differences = append(differences, name+" no longer has "+fact)
 		}
-		for _, fact := range without(after[name], before[name]) {
+		for _, fact := range lists.Without(after[name], before[name]) {
 			differences = append(differences, name+nowHas+fact)
 		}
 	}
@@ -154,7 +155,7 @@ func declarations(m *model.Model) map[string][]string {
 		for _, u := range e.Uniques {
 			facts = append(facts, uniqueFact(u))
 		}
-		all[entityName(e)] = append(facts, convert(e.Options, optionCQL)...)
+		all[entityName(e)] = append(facts, lists.Map(e.Options, optionCQL)...)
 	}
 	return all
 }
@@ -168,5 +169,5 @@ func columnFact(c *model.Column) string {
 func uniqueFact(u *model.Unique) string { return "UNIQUE " + columnList(u.Columns) }
 
 func columnList(columns []*model.Column) string {
-	return "(" + strings.Join(convert(columnNames(columns), syntax.QuoteName), ", ") + ")"
+	return "(" + strings.Join(lists.Map(columnNames(columns), syntax.QuoteName), ", ") + ")"
 }

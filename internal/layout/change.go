@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // Change is what one step of a migration does to a table.
@@ -90,7 +91,7 @@ func (l *Layout) Unused() []*Table {
 // Pruned returns the layout with its Unused tables moved to Dropping.
 func (l *Layout) Pruned() *Layout {
 	pruned, unused := *l, l.Unused()
-	pruned.Tables = without(l.Tables, unused)
-	pruned.Dropping = slices.Concat(l.Dropping, convert(unused, func(t *Table) string { return t.Name }))
+	pruned.Tables = lists.Without(l.Tables, unused)
+	pruned.Dropping = slices.Concat(l.Dropping, lists.Map(unused, func(t *Table) string { return t.Name }))
 	return &pruned
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // journalGrace is the journal's gc_grace_seconds. It gathers a tombstone for
@@ -40,7 +41,7 @@ func (t *Table) options() []string {
 		options = append(options, fmt.Sprint("gc_grace_seconds = ", journalGrace))
 	}
 	if t.Role != Support {
-		options = append(options, convert(t.Entity.Options, optionCQL)...)
+		options = append(options, lists.Map(t.Entity.Options, optionCQL)...)
 	}
 	return options
 }

@@ -40,11 +40,9 @@ const (
 	Normalized Encoding = "normalized"
 )
 
-const millisPerDay = 24 * 60 * 60 * 1000
-
 // CanBeEmpty reports whether the type has a zero-length value apart from null.
 func CanBeEmpty(t *types.Type) bool {
-	return t.Kind == types.KindText || t.Kind == types.KindASCII || t.Kind == types.KindBlob
+	return t.IsText() || t.Kind == types.KindBlob
 }
 
 func partitionEncoding(c *Column, alone bool) Encoding {
@@ -108,7 +106,7 @@ func (c *Column) Encode(v []byte) []byte {
 	case c.Encoding == Escaped && allZero(v):
 		return make([]byte, len(v)+1)
 	case c.Encoding == Widened && c.Type == types.Timestamp:
-		return types.Int64(millis(types.Date, v))
+		return types.Int64(types.Date.Millis(v))
 	case c.Encoding == Widened:
 		return c.Type.FromInt(types.AsInt(v))
 	}
@@ -127,7 +125,7 @@ func (c *Column) Decode(v []byte) []byte {
 	case c.Encoding == Escaped && allZero(v):
 		return v[:len(v)-1]
 	case c.Encoding == Widened && c.Type == types.Timestamp:
-		return types.Days(int32(types.AsInt(v) / millisPerDay))
+		return types.Days(int32(types.AsInt(v) / types.MillisPerDay))
 	case c.Encoding == Widened:
 		return v[len(v)-c.valueType().Width():]
 	}
@@ -226,12 +224,12 @@ func (c *Column) Start(v []byte) []byte {
 	if v == nil {
 		return types.Int64(math.MinInt64)
 	}
-	return types.Int64(periodStart(c.Period, millis(c.Field.Column.Type, v)))
+	return types.Int64(periodStart(c.Period, c.Field.Column.Type.Millis(v)))
 }
 
 // StartBefore returns the last time bucket that can hold a value below v.
 func (c *Column) StartBefore(v []byte) []byte {
-	ms := millis(c.Field.Column.Type, v)
+	ms := c.Field.Column.Type.Millis(v)
 	if c.Field.Column.Type.Kind != types.KindTimeUUID && ms > math.MinInt64 {
 		ms--
 	}
@@ -256,17 +254,6 @@ func (c *Column) Starts(first, last []byte) (starts [][]byte, ok bool) {
 	}
 	slices.Reverse(starts)
 	return starts, true
-}
-
-func millis(t *types.Type, v []byte) int64 {
-	switch t.Kind {
-	case types.KindDate:
-		return int64(types.AsDays(v)) * millisPerDay
-	case types.KindTimeUUID:
-		return types.TimeUUIDMillis(v)
-	default:
-		return types.AsInt(v)
-	}
 }
 
 func periodStart(p model.Period, ms int64) int64 {

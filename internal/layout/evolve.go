@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -59,7 +60,7 @@ func impossibleChanges(old, edited *model.Model) []string {
 			}
 		}
 	}
-	return without(compareModels(old, edited), additions)
+	return lists.Without(compareModels(old, edited), additions)
 }
 
 // unknownExpiries lists the entities whose rows cannot be copied, because nothing
@@ -70,7 +71,7 @@ func (l *Layout) unknownExpiries(next *Layout) (refusals []string) {
 			continue
 		}
 		if e := l.Model.Entity(c.Entity.Name); e.TTL > 0 && len(l.Source(e).Columns) == 0 {
-			refusals = addOnce(refusals, fmt.Sprintf("entity %s has a TTL and only key columns, so its rows' expiry cannot be read to copy them", e.Name))
+			refusals = lists.AppendNew(refusals, fmt.Sprintf("entity %s has a TTL and only key columns, so its rows' expiry cannot be read to copy them", e.Name))
 		}
 	}
 	return refusals
@@ -144,9 +145,9 @@ func (v *evolution) chooseReads(s *stored, redesign bool) map[*model.Query][]Acc
 	reads := map[*model.Query][]Access{}
 	for _, q := range v.Model.Queries {
 		if kept := plans[q]; kept != nil {
-			reads[q] = convert(kept.Reads, func(r Read) Access { return r.Access })
+			reads[q] = lists.Map(kept.Reads, func(r Read) Access { return r.Access })
 		} else if q.Select != nil {
-			reads[q] = convert(v.fresh.Plans[q].Reads, func(r Read) Access { return Access{Table: v.place(r.Table), At: r.At} })
+			reads[q] = lists.Map(v.fresh.Plans[q].Reads, func(r Read) Access { return Access{Table: v.place(r.Table), At: r.At} })
 		}
 	}
 	return reads
@@ -167,7 +168,7 @@ func (v *evolution) isAsDirect(q *model.Query, p *Plan) bool {
 // place returns the table that does a fresh one's work: one with the same rows,
 // given any columns that it lacks, or else a new one.
 func (v *evolution) place(want *Table) *Table {
-	t := v.find(want.sameRows)
+	t := lists.Find(v.Tables, want.sameRows)
 	if t == nil {
 		t = want.clone()
 		t.Role, t.Columns = Lookup, nil
@@ -209,7 +210,7 @@ func (v *evolution) settleWrites() {
 		}
 		if u.Path != Plain {
 			source.widen(bookkeeping(e, u.Path)...)
-		} else if heir := v.find(v.fresh.Source(e).sameRows); heir != nil && heir != source && v.old.Table(heir.Name) == nil {
+		} else if heir := lists.Find(v.Tables, v.fresh.Source(e).sameRows); heir != nil && heir != source && v.old.Table(heir.Name) == nil {
 			heir.widen(source.Columns...)
 			source.Role, heir.Role = Copy, Source
 		}
@@ -225,7 +226,7 @@ func (v *evolution) completeSupport() {
 		}
 	}
 	v.addSupport(buckets)
-	v.Tables = slices.Concat(v.data(), without(v.Tables, v.data()))
+	v.Tables = slices.Concat(v.data(), lists.Without(v.Tables, v.data()))
 }
 
 func (t *Table) clone() *Table {
@@ -240,7 +241,7 @@ func (t *Table) sameRows(other *Table) bool {
 		a.Name, a.Type = b.Name, b.Type
 		return a == b
 	}
-	return other.Role != Support && t.Entity == other.Entity && sameSet(t.Joins, other.Joins) &&
+	return other.Role != Support && t.Entity == other.Entity && lists.SameSet(t.Joins, other.Joins) &&
 		slices.EqualFunc(t.Partition, other.Partition, same) && slices.EqualFunc(t.Clustering, other.Clustering, same)
 }
 

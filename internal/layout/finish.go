@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -138,7 +139,7 @@ func (l *Layout) addSupport(linkBuckets map[*model.Reference]int) {
 }
 
 func (t *Table) enforces(u *model.Unique) bool {
-	return t.Purpose == Claims && slices.Equal(convert(t.Partition, func(c Column) *model.Column { return c.Field.Column }), u.Columns)
+	return t.Purpose == Claims && slices.Equal(lists.Map(t.Partition, func(c Column) *model.Column { return c.Field.Column }), u.Columns)
 }
 
 func directory(of *Table) *Table {

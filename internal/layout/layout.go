@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -91,7 +92,7 @@ func (l *Layout) descendsWithoutEnd(e *model.Entity, room int) bool {
 		var next []*model.Entity
 		for _, parent := range generation {
 			for _, r := range l.Upkeeps[parent].Children {
-				next = addOnce(next, r.Child)
+				next = lists.AppendNew(next, r.Child)
 			}
 		}
 		generation = next
@@ -101,44 +102,37 @@ func (l *Layout) descendsWithoutEnd(e *model.Entity, room int) bool {
 
 // Table returns the table of that name, or nil.
 func (l *Layout) Table(name string) *Table {
-	return l.find(func(t *Table) bool { return t.Name == name })
+	return lists.Find(l.Tables, func(t *Table) bool { return t.Name == name })
 }
 
 // Source returns an entity's source table.
 func (l *Layout) Source(e *model.Entity) *Table {
-	return l.find(func(t *Table) bool { return t.Entity == e && t.Role == Source })
+	return lists.Find(l.Tables, func(t *Table) bool { return t.Entity == e && t.Role == Source })
 }
 
 // Links returns the table of a reference's links, or nil.
 func (l *Layout) Links(r *model.Reference) *Table {
-	return l.find(func(t *Table) bool { return t.Reference == r })
+	return lists.Find(l.Tables, func(t *Table) bool { return t.Reference == r })
 }
 
 // Directory returns the directory of a table's time buckets, or nil.
 func (l *Layout) Directory(of *Table) *Table {
-	return l.find(func(t *Table) bool { return t.Of == of })
+	return lists.Find(l.Tables, func(t *Table) bool { return t.Of == of })
 }
 
 // Journal returns the journal, or nil if the model has no entity.
 func (l *Layout) Journal() *Table {
-	return l.find(func(t *Table) bool { return t.Purpose == Journal })
+	return lists.Find(l.Tables, func(t *Table) bool { return t.Purpose == Journal })
 }
 
 // TablesOf returns the tables that a plan reads, each once, directories aside.
 func (l *Layout) TablesOf(p *Plan) []*Table {
 	var tables []*Table
 	for _, r := range p.Reads {
-		tables = addOnce(tables, r.Table)
+		tables = lists.AppendNew(tables, r.Table)
 	}
 	for _, f := range p.Fetches {
-		tables = addOnce(tables, l.Source(EntityAt(p.Query.Root, f.At)))
+		tables = lists.AppendNew(tables, l.Source(EntityAt(p.Query.Root, f.At)))
 	}
 	return tables
-}
-
-func (l *Layout) find(match func(*Table) bool) *Table {
-	if i := slices.IndexFunc(l.Tables, match); i >= 0 {
-		return l.Tables[i]
-	}
-	return nil
 }

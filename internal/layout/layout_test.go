@@ -10,6 +10,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -33,7 +34,7 @@ CREATE ENTITY sales (id int PRIMARY KEY, shop int REFERENCES shops, at timestamp
 func tableOf(m *model.Model, key string) *Table {
 	e := m.Entity("sales")
 	columns := func(names string) []Column {
-		return convert(strings.Fields(names), func(word string) Column {
+		return lists.Map(strings.Fields(names), func(word string) Column {
 			name, period, bucket := strings.Cut(strings.TrimPrefix(word, "-"), "/")
 			c := Column{Kind: Value, Field: model.Field{Column: e.Column(name)}, Descending: word[0] == '-'}
 			switch {

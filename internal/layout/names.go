@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/prose"
 )
 
 // The tables that a store adds to a model's keyspace.
@@ -90,24 +92,13 @@ func (c *Column) wantedName() string {
 func pathPrefix(p model.Path) string {
 	prefix := ""
 	for _, r := range p.References() {
-		name := Singular(r.Parent.Name)
+		name := prose.Singular(r.Parent.Name)
 		if len(r.Columns) == 1 && r.Columns[0].Name != r.Parent.Key[0].Name {
 			name = strings.TrimSuffix(r.Columns[0].Name, "_"+r.Parent.Key[0].Name)
 		}
 		prefix += name + "_"
 	}
 	return prefix
-}
-
-// Singular guesses what one row of an entity is called.
-func Singular(name string) string {
-	if stem, ok := strings.CutSuffix(name, "ies"); ok {
-		return stem + "y"
-	}
-	if strings.HasSuffix(name, "ss") || strings.HasSuffix(name, "ses") {
-		return name
-	}
-	return strings.TrimSuffix(name, "s")
 }
 
 // supportName joins a stem and a suffix, shortening the stem to fit.
@@ -117,13 +108,5 @@ func supportName(stem, suffix string) string {
 }
 
 func columnNames(columns []*model.Column) []string {
-	return convert(columns, func(c *model.Column) string { return c.Name })
-}
-
-func convert[From, To any](list []From, f func(From) To) []To {
-	var out []To
-	for _, v := range list {
-		out = append(out, f(v))
-	}
-	return out
+	return lists.Map(columns, func(c *model.Column) string { return c.Name })
 }

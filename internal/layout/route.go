@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -105,8 +106,8 @@ func noWider(a, b Read) bool {
 
 // sameQuery reports whether two statements differ only in values and spelling.
 func sameQuery(a, b *model.Select) bool {
-	return a.Root == b.Root && sameSet(a.Joins, b.Joins) && sameSet(a.Outputs, b.Outputs) &&
-		sameSet(a.GroupBy, b.GroupBy) && slices.Equal(a.OrderBy, b.OrderBy) && sameSet(comparisons(a), comparisons(b))
+	return a.Root == b.Root && lists.SameSet(a.Joins, b.Joins) && lists.SameSet(a.Outputs, b.Outputs) &&
+		lists.SameSet(a.GroupBy, b.GroupBy) && slices.Equal(a.OrderBy, b.OrderBy) && lists.SameSet(comparisons(a), comparisons(b))
 }
 
 type comparison struct {
@@ -115,21 +116,14 @@ type comparison struct {
 }
 
 func comparisons(q *model.Select) []comparison {
-	return convert(q.Where, func(p model.Predicate) comparison { return comparison{p.Field, p.Op} })
-}
-
-func sameSet[T comparable](a, b []T) bool { return len(without(a, b))+len(without(b, a)) == 0 }
-
-// without returns the members of a that b lacks.
-func without[T comparable](a, b []T) []T {
-	return slices.DeleteFunc(slices.Clone(a), func(v T) bool { return slices.Contains(b, v) })
+	return lists.Map(q.Where, func(p model.Predicate) comparison { return comparison{p.Field, p.Op} })
 }
 
 // queryName suggests a name for a query that the model does not have.
 func (l *Layout) queryName(q *model.Select) string {
 	var by []string
 	for _, p := range q.Where {
-		by = addOnce(by, p.Field.Column.Name)
+		by = lists.AppendNew(by, p.Field.Column.Name)
 	}
 	want := "all_" + q.Root.Name
 	if len(by) > 0 {

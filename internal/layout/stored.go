@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -95,10 +96,10 @@ func (l *Layout) store() *stored {
 
 func storeTable(t *Table) storedTable {
 	s := storedTable{
-		Name: t.Name, Role: t.Role, Purpose: t.Purpose, Joins: convert(t.Joins, storePath),
-		Partition:  convert(t.Partition, storeColumn),
-		Clustering: convert(t.Clustering, storeColumn),
-		Columns:    convert(t.Columns, storeColumn),
+		Name: t.Name, Role: t.Role, Purpose: t.Purpose, Joins: lists.Map(t.Joins, storePath),
+		Partition:  lists.Map(t.Partition, storeColumn),
+		Clustering: lists.Map(t.Clustering, storeColumn),
+		Columns:    lists.Map(t.Columns, storeColumn),
 	}
 	if t.Entity != nil {
 		s.Entity = t.Entity.Name
@@ -126,7 +127,7 @@ func storeColumn(c Column) storedColumn {
 	return s
 }
 
-func storePath(p model.Path) storedPath { return convert(p.References(), storeReference) }
+func storePath(p model.Path) storedPath { return lists.Map(p.References(), storeReference) }
 
 func storeReference(r *model.Reference) storedReference {
 	return storedReference{columnNames(r.Columns), r.Parent.Name}
@@ -230,8 +231,8 @@ func (b *binder) table(s storedTable) *Table {
 		return t
 	}
 	column := func(c storedColumn) Column { return b.column(t.Entity, c) }
-	t.Partition, t.Clustering, t.Columns = convert(s.Partition, column), convert(s.Clustering, column), convert(s.Columns, column)
-	t.Joins = convert(s.Joins, func(p storedPath) model.Path { return b.path(t.Entity, p) })
+	t.Partition, t.Clustering, t.Columns = lists.Map(s.Partition, column), lists.Map(s.Clustering, column), lists.Map(s.Columns, column)
+	t.Joins = lists.Map(s.Joins, func(p storedPath) model.Path { return b.path(t.Entity, p) })
 	if p := b.path(t.Entity, s.Reference); !p.IsRoot() {
 		_, t.Reference = p.Last()
 	}

@@ -3,6 +3,7 @@ package layout
 import (
 	"slices"
 
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -93,19 +94,12 @@ func (all upkeeps) carry(f model.Field) {
 		child, parent := all.of(first.Child), all.of(first.Parent)
 		child.Ancestors = addPath(child.Ancestors, f.Path)
 		if f.Column != nil {
-			child.Carried = addOnce(child.Carried, f)
+			child.Carried = lists.AppendNew(child.Carried, f)
 		}
-		child.Parents = addOnce(child.Parents, first)
-		parent.Children = addOnce(parent.Children, first)
+		child.Parents = lists.AppendNew(child.Parents, first)
+		parent.Children = lists.AppendNew(parent.Children, first)
 		f.Path = rest
 	}
-}
-
-func addOnce[T comparable](list []T, v T) []T {
-	if slices.Contains(list, v) {
-		return list
-	}
-	return append(list, v)
 }
 
 // readsToWrite reports whether a rule or a declared write depends on the row as

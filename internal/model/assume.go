@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // SecondsPerDay converts between the units of rows_per_day and per_second.
@@ -144,7 +145,7 @@ func (m *Model) typicalRows(e *Entity) float64 {
 	}
 	rows := float64(assumedRows)
 	for _, r := range e.References {
-		if containsAll(r.Columns, e.Key) && r.Parent != e {
+		if lists.Subset(e.Key, r.Columns) && r.Parent != e {
 			return max(1, r.Parent.Basis())
 		}
 		rows = max(rows, min(r.Parent.Basis()*assumedChildren, max(assumedMaxRows, r.Parent.Basis())))
@@ -164,7 +165,7 @@ func (m *Model) sizedRelative(e *Entity) (like *Entity, times float64) {
 	for _, child := range m.Entities {
 		for _, r := range child.References {
 			switch {
-			case child == e && !containsAll(r.Columns, e.Key):
+			case child == e && !lists.Subset(e.Key, r.Columns):
 				consider(r.Parent, assumedChildren)
 			case r.Parent != e:
 			case !r.Columns[0].Distinct.Assumed:
@@ -193,7 +194,7 @@ func (s *Select) listsWhole(e *Entity) bool {
 func (e *Entity) isSeries() bool {
 	return len(e.Key) > 1 &&
 		slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp }) &&
-		!slices.ContainsFunc(e.References, func(r *Reference) bool { return !containsAll(e.Key, r.Columns) })
+		!slices.ContainsFunc(e.References, func(r *Reference) bool { return !lists.Subset(r.Columns, e.Key) })
 }
 
 // Reference returns the narrowest reference that the column is part of, and

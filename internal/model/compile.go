@@ -11,6 +11,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // MaxNameLength is Cassandra's limit on the name of a keyspace or table.
@@ -279,18 +280,10 @@ func (e *Entity) resolveColumn(p *problems, name syntax.Ident) *Column {
 }
 
 func names(columns []*Column) []string {
-	list := make([]string, len(columns))
-	for i, c := range columns {
-		list[i] = c.Name
-	}
-	return list
+	return lists.Map(columns, func(c *Column) string { return c.Name })
 }
 
 // nameList returns the columns' names as they are written in CQL.
 func nameList(columns []*Column) string {
-	list := names(columns)
-	for i, name := range list {
-		list[i] = syntax.QuoteName(name)
-	}
-	return strings.Join(list, ", ")
+	return strings.Join(lists.Map(names(columns), syntax.QuoteName), ", ")
 }

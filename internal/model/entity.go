@@ -8,6 +8,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // declareEntities takes two passes, so that a reference may point forwards. An
@@ -130,17 +131,13 @@ func (p *problems) keyable(c *Column, at diag.Node, purpose string) bool {
 // declareUnique keeps a rule unless the key or another rule already implies it.
 func (c *compiler) declareUnique(e *Entity, d syntax.Unique) {
 	columns := c.keyColumns(e, d.Columns, "UNIQUE rule")
-	implied := columns == nil || containsAll(columns, e.Key) ||
+	implied := columns == nil || lists.Subset(e.Key, columns) ||
 		slices.ContainsFunc(e.Uniques, func(u *Unique) bool {
-			return len(u.Columns) == len(columns) && containsAll(columns, u.Columns)
+			return len(u.Columns) == len(columns) && lists.Subset(u.Columns, columns)
 		})
 	if !implied {
 		e.Uniques = append(e.Uniques, &Unique{d.Span, columns})
 	}
-}
-
-func containsAll[T comparable](list, wanted []T) bool {
-	return !slices.ContainsFunc(wanted, func(x T) bool { return !slices.Contains(list, x) })
 }
 
 // fromNow names the functions that turn now(), a timeuuid, into other types.

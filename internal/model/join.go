@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // joined is an entity in a FROM clause.
@@ -76,11 +77,11 @@ func (f *from) add(e *Entity, name syntax.QualifiedName, alias syntax.Ident) {
 }
 
 func (f *from) table(name string) *joined {
-	return find(f.tables, func(j *joined) bool { return j.name == name })
+	return lists.Find(f.tables, func(j *joined) bool { return j.name == name })
 }
 
 func (f *from) root() *Entity {
-	return find(f.tables, func(j *joined) bool { return j.child == nil }).entity
+	return lists.Find(f.tables, func(j *joined) bool { return j.child == nil }).entity
 }
 
 // paths returns the joins, each after its prefixes.

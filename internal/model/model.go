@@ -15,6 +15,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // Model is a compiled model file. Its methods may be called concurrently.
@@ -36,12 +37,12 @@ type Model struct {
 
 // Entity returns the entity of that name, or nil.
 func (m *Model) Entity(name string) *Entity {
-	return find(m.Entities, func(e *Entity) bool { return e.Name == name })
+	return lists.Find(m.Entities, func(e *Entity) bool { return e.Name == name })
 }
 
 // Query returns the named query, or nil.
 func (m *Model) Query(name string) *Query {
-	return find(m.Queries, func(q *Query) bool { return q.Name == name })
+	return lists.Find(m.Queries, func(q *Query) bool { return q.Name == name })
 }
 
 // Figure is a number that the designer works from.
@@ -71,7 +72,7 @@ type Entity struct {
 
 // Column returns the column of that name, or nil.
 func (e *Entity) Column(name string) *Column {
-	return find(e.Columns, func(c *Column) bool { return c.Name == name })
+	return lists.Find(e.Columns, func(c *Column) bool { return c.Name == name })
 }
 
 // Column is an entity's column.
@@ -111,13 +112,6 @@ type Reference struct {
 	// Cyclic is set when a query joins along the reference and, with the joins
 	// declared before it, that leads from Parent back to Child.
 	Cyclic bool
-}
-
-func find[T any](list []*T, match func(*T) bool) *T {
-	if i := slices.IndexFunc(list, match); i >= 0 {
-		return list[i]
-	}
-	return nil
 }
 
 // IsTime reports whether the column is a timestamp, date or timeuuid.

@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"unique"
+
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // Path is a chain of references from an entity up to one of its ancestors. The
@@ -94,9 +96,9 @@ func Determines(known []Field, root *Entity, f Field) bool {
 		return true
 	}
 	for p := f.Path; !p.IsRoot(); p, _ = p.Last() {
-		if containsAll(known, p.ForeignKey()) {
+		if lists.Subset(p.ForeignKey(), known) {
 			return true
 		}
 	}
-	return containsAll(known, Fields(root.Key))
+	return lists.Subset(Fields(root.Key), known)
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
@@ -20,15 +19,14 @@ func (m *Model) Select(parsed *syntax.Parsed) (*Select, error) {
 	return m.compileSelect(&p, parsed), p.first()
 }
 
-var allowFiltering = regexp.MustCompile(`(?i)allow\s+filtering$`)
+var allowFiltering = regexp.MustCompile(`(?i)\s*\ballow\s+filtering$`)
+
+// WithoutFiltering takes any ALLOW FILTERING off the end of a statement.
+func WithoutFiltering(text string) string { return allowFiltering.ReplaceAllString(text, "") }
 
 // Declaration returns the CREATE QUERY statement that declares s.
 func (s *Select) Declaration(name string) string {
-	text := s.Parsed.Text()
-	if s.AllowFiltering {
-		text = strings.TrimSpace(allowFiltering.ReplaceAllString(text, ""))
-	}
-	return "CREATE QUERY " + syntax.QuoteName(name) + " AS " + text + ";"
+	return "CREATE QUERY " + syntax.QuoteName(name) + " AS " + WithoutFiltering(s.Parsed.Text()) + ";"
 }
 
 // selectCompiler holds what is known of one SELECT so far.

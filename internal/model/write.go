@@ -116,20 +116,13 @@ func (c *writeCompiler) update(s *syntax.Update) {
 			continue
 		}
 		c.ReadsRow = c.ReadsRow || !whole || a.Op != syntax.Assign
-		if whole && (a.Op == syntax.Assign || isNumber(column.Type) && a.Op != syntax.Prepend) {
+		if whole && (a.Op == syntax.Assign || column.Type.IsNumber() && a.Op != syntax.Prepend) {
 			c.value(column, a.Value)
 			continue
 		}
 		_, err := query.NewOperation(c.scope, c.Entity.Table, a)
 		c.accept(err, a)
 	}
-}
-
-func isNumber(t *types.Type) bool {
-	return slices.Contains([]types.Kind{
-		types.KindTinyint, types.KindSmallint, types.KindInt, types.KindBigint,
-		types.KindVarint, types.KindDecimal, types.KindFloat, types.KindDouble,
-	}, t.Kind)
 }
 
 func (c *writeCompiler) delete(s *syntax.Delete) {

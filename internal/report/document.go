@@ -12,6 +12,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -96,9 +97,9 @@ func (r Report) document() *document {
 		File: filepath.Base(r.Model.FileName), Keyspace: r.Model.Keyspace, Summary: r.summary(),
 		Warnings: r.Warnings, Entities: r.Model.Entities, Samples: r.Samples, CQL: r.cql(),
 	}
-	d.Tables = each(r.Tables, designedTable)
+	d.Tables = lists.Map(r.Tables, designedTable)
 	data := len(d.Tables) - r.count(layout.Support)
-	d.Tables = slices.Insert(d.Tables, data, each(r.plainTables(), plainTable)...)
+	d.Tables = slices.Insert(d.Tables, data, lists.Map(r.plainTables(), plainTable)...)
 	for _, q := range r.Queries {
 		if _, reads := q.Parsed.Statement.(*syntax.Select); reads {
 			d.addRead(q)
@@ -129,7 +130,7 @@ func (r Report) count(role layout.Role) (n int) {
 
 func (r Report) plainTables() []*schema.Table {
 	tables := r.Model.Catalog.Keyspaces[r.Model.Keyspace].Tables
-	return each(slices.Sorted(maps.Keys(tables)), func(name string) *schema.Table { return tables[name] })
+	return lists.Map(slices.Sorted(maps.Keys(tables)), func(name string) *schema.Table { return tables[name] })
 }
 
 func (r Report) summary() []string {
@@ -225,7 +226,7 @@ func (d *document) Table(name string) *table {
 func (d *document) addRead(q *design.Query) {
 	r := &read{
 		statement: statement{Label: fmt.Sprint("Q", len(d.Reads)+1), Name: q.Name, CQL: clauses(q.Parsed), PerSecond: q.PerSecond.Value},
-		Tables:    each(q.Tables, d.Table),
+		Tables:    lists.Map(q.Tables, d.Table),
 	}
 	r.Why, r.Cost = "The model declares this table and its key. Run partita check to review them.", "1 request."
 	if q.Reading != nil {

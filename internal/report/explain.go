@@ -8,6 +8,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -35,7 +36,7 @@ func readers(t *design.Table) string {
 	if len(t.Queries) == 0 {
 		return ""
 	}
-	return " Read by " + prose.List(each(t.Queries, func(q *model.Query) string { return q.Name })) + "."
+	return " Read by " + prose.List(lists.Map(t.Queries, func(q *model.Query) string { return q.Name })) + "."
 }
 
 // origin says where a column's values come from, unless they are simply those of
@@ -61,7 +62,7 @@ func origin(c layout.Column) string {
 }
 
 func listColumns(columns []layout.Column) string {
-	return prose.List(each(columns, func(c layout.Column) string { return c.Name }))
+	return prose.List(lists.Map(columns, func(c layout.Column) string { return c.Name }))
 }
 
 // paragraph gathers sentences.
@@ -109,7 +110,7 @@ func listFields(fields []model.Field) string {
 	if len(fields) > 4 {
 		return prose.Count(float64(len(fields)), "other column")
 	}
-	return prose.List(each(fields, func(f model.Field) string { return f.Column.Name }))
+	return prose.List(lists.Map(fields, func(f model.Field) string { return f.Column.Name }))
 }
 
 // bound returns the key columns that a read binds in some way.

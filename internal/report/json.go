@@ -10,6 +10,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 )
 
@@ -108,19 +109,19 @@ func (r Report) writeJSON(w io.Writer) error {
 	return encoder.Encode(jsonReport{
 		Keyspace: r.Model.Keyspace, HorizonYears: design.HorizonYears, Limits: sizeJSON(design.Limits),
 		RequestsPerSecond: rounded(r.Requests),
-		Tables:            each(r.Tables, tableJSON),
-		Queries:           each(r.Queries, queryJSON),
-		UndeclaredWrites: each(r.Undeclared, func(w *design.Write) jsonQuery {
+		Tables:            lists.Map(r.Tables, tableJSON),
+		Queries:           lists.Map(r.Queries, queryJSON),
+		UndeclaredWrites: lists.Map(r.Undeclared, func(w *design.Write) jsonQuery {
 			return queryJSON(&design.Query{
 				Query:  &model.Query{Name: undeclaredName(w), PerSecond: model.Figure{Value: w.PerSecond}},
-				Tables: each(w.Tables, func(t design.Written) string { return t.Table.Name }), Requests: w.Requests, Cost: w.Cost, Writing: w,
+				Tables: lists.Map(w.Tables, func(t design.Written) string { return t.Table.Name }), Requests: w.Requests, Cost: w.Cost, Writing: w,
 			})
 		}),
-		Assumed: each(r.Assumptions, func(a design.Assumption) jsonAssumption {
+		Assumed: lists.Map(r.Assumptions, func(a design.Assumption) jsonAssumption {
 			return jsonAssumption{a.Subject, a.Figure, strings.ReplaceAll(a.Value, ",", "")}
 		}),
 		Sampled: sampledFigures(r.Model), Samples: r.Samples,
-		Warnings: each(r.Warnings, func(e *diag.Error) jsonWarning {
+		Warnings: lists.Map(r.Warnings, func(e *diag.Error) jsonWarning {
 			line, _ := diag.File{Text: r.Model.Text}.Position(e.Span.Start)
 			return jsonWarning{line, e.Message, e.Hint}
 		}),
@@ -140,7 +141,7 @@ func sizeJSON(s design.Size) jsonSize {
 func tableJSON(t *design.Table) jsonTable {
 	out := jsonTable{
 		Name: t.Name, Role: t.Role, Purpose: t.Purpose,
-		PartitionKey: each(t.Partition, columnJSON), Clustering: each(t.Clustering, columnJSON), Columns: each(t.Columns, columnJSON),
+		PartitionKey: lists.Map(t.Partition, columnJSON), Clustering: lists.Map(t.Clustering, columnJSON), Columns: lists.Map(t.Columns, columnJSON),
 		Largest: sizeJSON(t.Largest), Mean: sizeJSON(t.Mean),
 		Partitions: math.Round(t.Partitions), Rows: math.Round(t.Rows), Bytes: math.Round(t.Bytes), WhyBuckets: t.Why,
 	}
@@ -173,13 +174,13 @@ func queryJSON(q *design.Query) jsonQuery {
 	if r := q.Reading; r != nil {
 		out.Read = &jsonRead{
 			Why: whyKey(r.Plan), Partitions: rounded(r.Partitions), Rows: rounded(r.Rows), Returned: rounded(r.Returned),
-			Rejected: each(r.Rejected, func(r design.Rejection) jsonRejection { return jsonRejection(r) }),
+			Rejected: lists.Map(r.Rejected, func(r design.Rejection) jsonRejection { return jsonRejection(r) }),
 		}
 	}
 	if w := q.Writing; w != nil {
 		out.Write = &jsonWrite{
 			Path: w.Path, Why: w.Why, Rows: map[string]float64{},
-			Steps:      each(w.Steps, func(s design.Step) jsonStep { return jsonStep{s.What, rounded(s.Requests)} }),
+			Steps:      lists.Map(w.Steps, func(s design.Step) jsonStep { return jsonStep{s.What, rounded(s.Requests)} }),
 			MeanFanOut: rounded(w.MeanFanOut), LargestFanOut: rounded(w.LargestFanOut),
 		}
 		for _, t := range w.Tables {

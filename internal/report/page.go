@@ -13,6 +13,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/design"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
 )
@@ -88,7 +89,7 @@ func rules(c *model.Column) []string {
 	}
 	for _, u := range c.Entity.Uniques {
 		if u.Columns[0] == c && len(u.Columns) > 1 {
-			list = append(list, "unique with "+prose.List(each(u.Columns[1:], func(c *model.Column) string { return c.Name })))
+			list = append(list, "unique with "+prose.List(lists.Map(u.Columns[1:], func(c *model.Column) string { return c.Name })))
 		} else if u.Columns[0] == c {
 			list = append(list, "unique")
 		}

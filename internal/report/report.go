@@ -65,11 +65,3 @@ func (r Report) cql() string {
 	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
-
-func each[From, To any](list []From, f func(From) To) []To {
-	out := make([]To, len(list))
-	for i, v := range list {
-		out[i] = f(v)
-	}
-	return out
-}

@@ -7,6 +7,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/design"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/prose"
 )
 
@@ -82,7 +83,7 @@ func (p *printer) read(r *read) {
 	}
 	p.field("Why", r.Why)
 	p.field("Cost", r.Cost)
-	p.field("Rejected", each(r.Rejected, func(r design.Rejection) string { return "- " + r.What + ". " + r.Why })...)
+	p.field("Rejected", lists.Map(r.Rejected, func(r design.Rejection) string { return "- " + r.What + ". " + r.Why })...)
 }
 
 func (p *printer) write(w *write) {
@@ -93,17 +94,17 @@ func (p *printer) write(w *write) {
 		return
 	}
 	p.field("Path", string(w.Plan.Path)+". "+w.Plan.Why)
-	written := each(w.Plan.Tables, func(t design.Written) string { return fmt.Sprintf("%s (%s)", t.Table.Name, prose.Count(t.Rows, "row")) })
+	written := lists.Map(w.Plan.Tables, func(t design.Written) string { return fmt.Sprintf("%s (%s)", t.Table.Name, prose.Count(t.Rows, "row")) })
 	p.field("Fan-out", prose.List(written)+". "+w.FanOut)
 	p.field("Cost", w.Cost)
-	p.field("Steps", strings.Join(each(w.Plan.Steps, func(s design.Step) string { return fmt.Sprintf("%s (%s)", s.What, prose.Number(s.Requests)) }), "; "))
+	p.field("Steps", strings.Join(lists.Map(w.Plan.Steps, func(s design.Step) string { return fmt.Sprintf("%s (%s)", s.What, prose.Number(s.Requests)) }), "; "))
 }
 
 func (p *printer) table(t *table) {
 	p.hanging("", fmt.Sprintf("%s (%s)", t.Name, t.Role))
 	p.field("Purpose", t.Purpose)
 	if t.Role != layout.Support {
-		p.field("Read by", strings.Join(each(t.Arrows, func(a arrow) string { return a.Name }), ", "))
+		p.field("Read by", strings.Join(lists.Map(t.Arrows, func(a arrow) string { return a.Name }), ", "))
 	}
 	p.field("Key", t.Key)
 	var derived, values []string

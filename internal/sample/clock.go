@@ -6,20 +6,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/types"
-	"github.com/partita-db/partita/internal/model"
 )
-
-const millisPerDay = model.SecondsPerDay * 1000
-
-func millis(t *types.Type, v []byte) int64 {
-	switch t.Kind {
-	case types.KindDate:
-		return int64(types.AsDays(v)) * millisPerDay
-	case types.KindTimeUUID:
-		return types.TimeUUIDMillis(v)
-	}
-	return types.AsInt(v)
-}
 
 // timeline keeps a random few of a column's times.
 type timeline struct {
@@ -46,7 +33,7 @@ func (c *column) days() float64 {
 	slices.Sort(times)
 	first := len(times) / 20
 	last := len(times) - 1 - first
-	days := float64(times[last]-times[first]) / millisPerDay * float64(len(times)) / float64(last-first)
+	days := float64(times[last]-times[first]) / types.MillisPerDay * float64(len(times)) / float64(last-first)
 	if c.Type.Kind == types.KindDate {
 		return max(days, 1)
 	}

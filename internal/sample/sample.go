@@ -104,7 +104,7 @@ func (s *Sample) readRow(r *bulk.Reader) error {
 func (c *column) add(v []byte) {
 	c.present++
 	if c.IsTime() {
-		c.times.add(millis(c.Type, v))
+		c.times.add(c.Type.Millis(v))
 	}
 	if !c.Type.IsCollection() {
 		c.bytes += float64(len(v))

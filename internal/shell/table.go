@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/partita-db/partita/internal/bulk"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 )
@@ -84,7 +83,7 @@ func (p *tablePrinter) appendLine(dst []byte, columns []schema.ColumnSpec, cells
 		dst = append(dst, ' ')
 		padding := bytes.Repeat([]byte(" "), max(p.widths[i]-displayWidth(cell), 0))
 		switch {
-		case bulk.IsNumber(columns[i].Type):
+		case columns[i].Type.IsNumber():
 			dst = append(append(dst, padding...), cell...)
 		case i < len(cells)-1:
 			dst = append(append(dst, cell...), padding...)

@@ -176,23 +176,14 @@ func (op *Operation) combine(a syntax.Assignment) (*types.Type, error) {
 		op.Action, op.operand = Discard, typ
 	case a.Op == syntax.Add && (typ.Kind == types.KindTuple || typ.Kind == types.KindUser):
 		return refuse("tuple")
-	case a.Op == syntax.Add && (isNumber(typ) || typ.Kind == types.KindText || typ.Kind == types.KindASCII):
+	case a.Op == syntax.Add && (typ.IsNumber() || typ.IsText()):
 		op.Action = Increment
-	case isNumber(typ):
+	case typ.IsNumber():
 		op.Action = Decrement
 	default:
 		return refuse("non counter")
 	}
 	return typ, nil
-}
-
-func isNumber(t *types.Type) bool {
-	switch t.Kind {
-	case types.KindTinyint, types.KindSmallint, types.KindInt, types.KindBigint, types.KindVarint,
-		types.KindFloat, types.KindDouble, types.KindDecimal, types.KindCounter:
-		return true
-	}
-	return false
 }
 
 func describe(a syntax.Assignment) string {

@@ -22,6 +22,7 @@ type EntityColumn struct {
 	NotNull, Immutable       bool
 	Default                  Expr
 	Bytes, Distinct, Largest *Literal
+	PerDay                   *Literal
 }
 
 // Unique is a UNIQUE rule.

@@ -50,7 +50,7 @@ func (p *parser) reference(start int, columns []Ident) Reference {
 // columnClauses are the words that begin a rule or a figure of an entity's
 // column. They may come in any order.
 var columnClauses = []string{
-	"primary", "unique", "references", "not", "immutable", "default", "bytes", "distinct", "largest",
+	"primary", "unique", "references", "not", "immutable", "default", "bytes", "distinct", "largest", "per_day",
 }
 
 func (p *parser) entityColumn(s *CreateEntity) EntityColumn {
@@ -96,6 +96,8 @@ func (p *parser) columnClause(s *CreateEntity, c *EntityColumn) {
 		c.Distinct = p.figure()
 	case p.accept("largest"):
 		c.Largest = p.figure()
+	case p.accept("per_day"):
+		c.PerDay = p.figure()
 	}
 }
 

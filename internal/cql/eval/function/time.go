@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	millisPerDay  = 24 * 60 * 60 * 1000
+	millisPerDay  = types.MillisPerDay
 	nanosPerMilli = int64(time.Millisecond)
 	nanosPerDay   = millisPerDay * nanosPerMilli
 )
@@ -56,19 +56,8 @@ func (l *library) addClocks() {
 	}))
 }
 
-// toMillis reads a timestamp, date or timeuuid as milliseconds since 1970.
-func toMillis(t *types.Type, v []byte) int64 {
-	switch t.Kind {
-	case types.KindDate:
-		return int64(types.AsDays(v)) * millisPerDay
-	case types.KindTimeUUID:
-		return types.TimeUUIDMillis(v)
-	}
-	return types.AsInt(v)
-}
-
-// fromMillis is the reverse. Like Cassandra, it rounds down to a second and
-// then to the date that is nearer 1970.
+// fromMillis is the reverse of Type.Millis. Like Cassandra, it rounds down to a
+// second and then to the date that is nearer 1970.
 func (c *Context) fromMillis(t *types.Type, millis int64) []byte {
 	if t.Kind == types.KindDate {
 		return c.keep(append(c.buf, types.Days(int32(time.UnixMilli(millis).Unix()/(millisPerDay/1000)))...))
@@ -77,7 +66,7 @@ func (c *Context) fromMillis(t *types.Type, millis int64) []byte {
 }
 
 func convertTime(from, to *types.Type) Scalar {
-	return func(c *Context, args [][]byte) ([]byte, error) { return c.fromMillis(to, toMillis(from, args[0])), nil }
+	return func(c *Context, args [][]byte) ([]byte, error) { return c.fromMillis(to, from.Millis(args[0])), nil }
 }
 
 // shiftTime adds a duration to a timestamp or date, or takes it away.
@@ -91,7 +80,7 @@ func shiftTime(op byte, t *types.Type) Scalar {
 		if op == '-' {
 			d = types.Interval{Months: -d.Months, Days: -d.Days, Nanos: -d.Nanos}
 		}
-		return c.fromMillis(t, addMonths(toMillis(t, args[0]), int64(d.Months))+fixedMillis(d)), nil
+		return c.fromMillis(t, addMonths(t.Millis(args[0]), int64(d.Months))+fixedMillis(d)), nil
 	}
 }
 
@@ -142,9 +131,9 @@ func negativeFloor() error {
 // floorInstant rounds down to a whole number of steps after a start.
 func floorInstant(t, result *types.Type) Scalar {
 	return func(c *Context, args [][]byte) ([]byte, error) {
-		millis, step, start := toMillis(t, args[0]), types.AsInterval(args[1]), int64(0)
+		millis, step, start := t.Millis(args[0]), types.AsInterval(args[1]), int64(0)
 		if len(args) == 3 {
-			start = toMillis(result, args[2])
+			start = result.Millis(args[2])
 		}
 		switch unit, ok := precise(t, step); {
 		case !ok:
