@@ -10,6 +10,16 @@ import (
 	"github.com/partita-db/partita/internal/stack"
 )
 
+// Errors that [errors.Is] finds in those of a [Folder].
+var (
+	// ErrHeld means that the folder is open already, in this process or another.
+	ErrHeld = engine.ErrHeld
+	// ErrDamaged means that a file of the folder is missing, or is not as it was written.
+	ErrDamaged = engine.ErrDamaged
+)
+
+var errNoPath = errors.New("embedded.Folder has no Path; for a database that is lost on exit, use embedded.Memory")
+
 // Folder is a database on disk, the same that `partita serve --data` keeps. One
 // process at a time may have it open.
 type Folder struct {
@@ -23,13 +33,23 @@ type Folder struct {
 // Deploy implements partita.Target.
 func (f Folder) Deploy(ctx context.Context, l *layout.Layout) (*stack.Database, error) {
 	if f.Path == "" {
-		return nil, errors.New("embedded.Folder has no Path; for a database that is lost on exit, use embedded.Memory")
+		return nil, errNoPath
 	}
 	options := engine.Options{Dir: f.Path}
 	if f.PeriodicSync {
 		options.Sync = engine.SyncPeriodic
 	}
 	return deploy(ctx, options, l)
+}
+
+// Backup copies the database, as it is at one moment, to a new or an empty folder,
+// which can then be opened as a Folder. This process or another may have the
+// database open, and go on writing.
+func (f Folder) Backup(ctx context.Context, to string) error {
+	if f.Path == "" {
+		return errNoPath
+	}
+	return engine.Backup(ctx, f.Path, to)
 }
 
 // Memory is a database that is lost when it is closed. For tests, package

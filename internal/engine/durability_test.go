@@ -98,3 +98,27 @@ func TestOnlyAnEmptyFolderOrOurOwnIsUsed(t *testing.T) {
 		t.Errorf("the store is not private: %v, %v", info, err)
 	}
 }
+
+func TestAFolderIsHeldUnderEveryName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	open(t, Options{Dir: "data"})
+	absolute, err := filepath.Abs("data")
+	must(t, err)
+	if _, err := Open(Options{Dir: absolute}); !errors.Is(err, ErrHeld) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func failsWith(t *testing.T, err error, phrase string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("got %v, want an error with %q", err, phrase)
+	}
+}

@@ -94,6 +94,9 @@ func Open(o Options) (*Engine, error) {
 	e.state.Store(st)
 	e.closing, e.shut = context.WithCancel(context.Background())
 	e.startSweeps()
+	if o.Dir != "" && o.FS == nil {
+		e.offerBackups(o.Dir)
+	}
 	return e, nil
 }
 

@@ -76,12 +76,19 @@ func (e *Engine) takeTurn(at *bookmark) (pause time.Duration) {
 		pause = min(max(sweepRest*at.Spent, minSweepPause), maxSweepPause)
 		*at = bookmark{Due: e.clock().Add(pause)}
 	}
-	note, encodeErr := json.Marshal(at)
 	// A failure of the whole database has been logged already.
-	if err = cmp.Or(err, encodeErr, e.db.SetBookmark(note)); err != nil && e.db.Err() == nil {
+	if err = cmp.Or(err, e.mark(at)); err != nil && e.db.Err() == nil {
 		slog.Error("sweeping expired and deleted data", "error", err)
 	}
 	return pause
+}
+
+func (e *Engine) mark(at *bookmark) error {
+	note, err := json.Marshal(at)
+	if err != nil {
+		return err
+	}
+	return e.db.SetBookmark(note)
 }
 
 // sweepWhile moves a sweep on, and reports whether it has reached its end.

@@ -73,9 +73,21 @@ func (h *health) checkWrite(err error) {
 	if onFile, ok := errors.AsType[*fs.PathError](err); ok {
 		err = onFile.Err // which of the files met it is of no use
 	}
-	h.stop(fmt.Errorf("the data folder %s cannot be written: %w\n"+
-		"  The database has stopped. Free some space or mend the disk, then open it again: it keeps all that was synced", h.dir, err))
+	h.stop(writeError{h.dir, err})
 }
+
+// writeError is a failure to change a data folder's files.
+type writeError struct {
+	dir   string
+	cause error
+}
+
+func (e writeError) Error() string {
+	return fmt.Sprintf("the data folder %s cannot be written: %v\n"+
+		"  The database has stopped. Free some space or mend the disk, then open it again: it keeps all that was synced", e.dir, e.cause)
+}
+
+func (e writeError) Unwrap() error { return e.cause }
 
 // damaged returns the error for a folder with the given fault.
 func (h *health) damaged(fault error) error {
