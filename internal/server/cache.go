@@ -45,12 +45,20 @@ func (c *cache[K]) put(key K, s *statement) {
 func (c *cache[K]) add(key K, s *statement) {
 	if replaced := c.young[key]; replaced != nil {
 		c.weight -= replaced.weight()
+		delete(c.young, key)
 	}
+	delete(c.old, key)
 	if c.young == nil || c.weight+s.weight() > c.limit {
 		c.young, c.old, c.weight = map[K]*statement{}, c.young, 0
 	}
 	c.young[key] = s
 	c.weight += s.weight()
+}
+
+func (c *cache[K]) len() int {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return len(c.young) + len(c.old)
 }
 
 func (c *cache[K]) clear() {

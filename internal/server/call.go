@@ -44,8 +44,11 @@ func (c *call) decode(header protocol.Header, d *protocol.Decoder) error {
 }
 
 func (c *call) effect() effect {
-	if c.Opcode == protocol.OpBatch {
+	switch {
+	case c.Opcode == protocol.OpBatch:
 		return writes
+	case len(c.statements) == 0: // it did not bind
+		return redefines
 	}
 	return c.statements[0].effect
 }
@@ -60,7 +63,6 @@ func (c *conn) bind(call *call, r *backend.Request) (err error) {
 		Sink: &call.rows,
 	}
 	call.statements, call.unknownID = call.statements[:0], nil
-	call.rows.reset()
 	switch call.Opcode {
 	case protocol.OpExecute:
 		r.Bound, err = c.bindOne(call, call.execute.ID, nil, p.Values)
@@ -69,6 +71,7 @@ func (c *conn) bind(call *call, r *backend.Request) (err error) {
 	default:
 		r.Batch, err = &call.members, c.bindBatch(call)
 	}
+	call.rows = rowSink{buffer: &c.results, repeatable: call.effect() == reads}
 	return err
 }
 
@@ -82,7 +85,7 @@ func (c *conn) bindBatch(call *call) error {
 		call.members.Statements = append(call.members.Statements, bound)
 	}
 	if slices.ContainsFunc(call.statements, func(st *statement) bool { return st.effect != writes }) {
-		return diag.Invalidf("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.")
+		return backend.ErrNotInBatch()
 	}
 	return nil
 }
@@ -99,11 +102,8 @@ func (c *conn) bindOne(call *call, id, text []byte, values [][]byte) (backend.Bo
 			return backend.Bound{}, err
 		}
 	}
-	if markers := len(st.signature.Params); len(values) != markers {
-		return backend.Bound{}, diag.Invalidf(
-			"Invalid amount of bind variables: there were %d markers(?) in CQL but %d bound variables", markers, len(values))
-	}
-	return backend.Bound{Statement: st.Statement, Values: values}, nil
+	bound := backend.Bound{Statement: st.Statement, Values: values}
+	return bound, bound.Check()
 }
 
 func (c *conn) find(call *call, id, text []byte) (*statement, error) {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"runtime/debug"
+	"sync/atomic"
+	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
@@ -14,14 +16,23 @@ import (
 	"github.com/partita-db/partita/internal/server/protocol"
 )
 
-// conn is one client's connection. All but events belongs to its goroutine.
+// conn is one client's connection. It belongs to its goroutine, but for events and
+// what the patrol uses.
 type conn struct {
 	server *Server
 	socket net.Conn
+	wire   wire
 	reader *protocol.Reader
 	events events
+	meter  *meter
 	ctx    context.Context // of its requests; it carries the caller
-	caller backend.Caller  // nil unless the client has signed in
+	cancel context.CancelFunc
+	caller backend.Caller // nil unless the client has signed in
+
+	frames, work, rows share
+	turnedAway         bool // it is one too many
+	admitted           atomic.Bool
+	seen               sighting
 
 	started     bool // STARTUP has succeeded
 	version     protocol.Version
@@ -34,12 +45,25 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	return &conn{server: s, socket: socket, ctx: s.ctx, reader: protocol.NewReader(socket, maxRequest)}
+	c := &conn{
+		server: s, socket: socket, wire: wire{socket: socket},
+		frames: share{budget: s.frames}, work: share{budget: s.work}, rows: share{budget: s.rows},
+	}
+	c.ctx, c.cancel = context.WithCancel(s.ctx)
+	c.reader = protocol.NewReader(&c.wire, maxGreeting)
+	c.reader.Memory = frameMemory{c}
+	if s.measures {
+		c.meter = &meter{epoch: time.Now(), errors: map[diag.Code]uint64{}}
+	}
+	return c
 }
 
 func (c *conn) serve() {
+	defer c.cancel()
+	defer c.frames.release()
+	defer c.work.release()
+	defer c.rows.release()
 	defer c.events.stop()
-	defer c.socket.Close()
 	defer c.server.clients.Remove(&c.client)
 	defer c.signOut()
 	defer func() {
@@ -52,9 +76,12 @@ func (c *conn) serve() {
 	}
 	for c.broken == nil && c.reader.Fill() == nil {
 		c.round = rounds.Get().(*round)
-		c.writer.Framing = c.reader.Framing
+		c.writer.Framing, c.results.memory = c.reader.Framing, &c.rows
+		c.meter.begin()
 		c.drain()
-		rounds.Put(c.round)
+		if c.results.memory = nil; c.broken == nil { // otherwise it may hold half a reply
+			rounds.Put(c.round)
+		}
 		c.round = nil
 	}
 }
@@ -99,11 +126,18 @@ func (c *conn) follow(frame *protocol.Frame) {
 }
 
 func (c *conn) dispatch(frame *protocol.Frame) error {
+	if err := c.reserve(frame); err != nil {
+		return err
+	}
 	d := protocol.NewDecoder(frame)
 	if frame.Flags&protocol.FlagCustomPayload != 0 {
 		d.SkipCustomPayload()
 	}
 	switch op := frame.Opcode; {
+	case c.turnedAway:
+		c.broken = diag.Errorf(diag.Overloaded, "Too many connections: this server takes %d at once", c.server.maxConns).
+			Hintf("Close some, or start it with a higher --max-connections")
+		return c.broken
 	case frame.Version != c.version:
 		return violation("Invalid message version. Got %d but previous messages on this connection had version %d", frame.Version, c.version)
 	case frame.Response:
@@ -129,6 +163,7 @@ func (c *conn) dispatch(frame *protocol.Frame) error {
 }
 
 func (c *conn) prepare(stream int16, d *protocol.Decoder) error {
+	c.meter.count(prepares)
 	var request protocol.Prepare
 	if request.Decode(d); d.Err() != nil {
 		return d.Err()
@@ -157,6 +192,11 @@ func (c *conn) refuse(stream int16, err error) {
 }
 
 func (c *conn) fail(stream int16, failure protocol.Failure, preamble protocol.Preamble) {
+	if err := c.ctx.Err(); err != nil { // the client has gone, which is likely the failure's cause
+		c.broken = err
+		return
+	}
+	c.meter.countError(failure.Code)
 	failure.Diagnostic, failure.Node = c.diagnostics, addrPort(c.socket.LocalAddr()).Addr()
 	c.writer.End(failure.Append(c.beginWith(stream, protocol.OpError, preamble), c.version))
 }
@@ -168,9 +208,19 @@ func addrPort(address net.Addr) netip.AddrPort {
 	return netip.AddrPortFrom(netip.IPv4Unspecified(), 0)
 }
 
-// flush sends the replies so far. Once one write has failed it drops them.
+// flush sends the replies so far.
 func (c *conn) flush() {
-	if err := c.writer.Flush(c.socket); err != nil {
+	if c.writer.Buffered() > 0 {
+		c.send(func() error { return c.writer.Flush(&c.wire) })
+	}
+}
+
+// send calls write, which writes whole frames.
+func (c *conn) send(write func() error) {
+	c.meter.record()
+	c.wire.lock()
+	defer c.wire.unlock()
+	if err := write(); err != nil {
 		c.broken = err
 	}
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"net"
 	"strings"
 	"sync"
 
@@ -15,13 +14,13 @@ const maxQueuedEvents = 1 << 15
 
 // events carries changes of schema to a client that registered for them. They
 // have a goroutine of their own, since the connection's may be waiting to read,
-// and whoever changes the schema must not wait for anyone. The two can share
-// the socket because each writes only whole frames or segments.
+// and whoever changes the schema must not wait for anyone. The two take
+// turns at the socket.
 type events struct {
-	mu     sync.Mutex
-	socket net.Conn      // nil unless the client has registered
-	wake   chan struct{} // holds a token while queue has news
-	queue  []schema.Change
+	mu    sync.Mutex
+	drop  func()        // ends the connection; nil unless the client has registered
+	wake  chan struct{} // holds a token while queue has news
+	queue []schema.Change
 }
 
 // register answers REGISTER. A single node never has news of status or topology.
@@ -33,9 +32,9 @@ func (c *conn) register(stream int16, d *protocol.Decoder) error {
 	for _, kind := range kinds {
 		switch strings.ToUpper(kind) {
 		case protocol.SchemaChangeEvent:
-			if c.events.start(c.socket) {
+			if c.events.start(c.drop) {
 				version, framing := c.version, c.writer.Framing
-				c.server.tasks.Go(func() { c.events.send(c.socket, version, framing) })
+				c.server.tasks.Go(func() { c.events.send(&c.wire, version, framing) })
 			}
 		case protocol.StatusChangeEvent, protocol.TopologyChangeEvent:
 		default:
@@ -47,21 +46,21 @@ func (c *conn) register(stream int16, d *protocol.Decoder) error {
 }
 
 // start reports false if the client had registered already.
-func (e *events) start(socket net.Conn) bool {
+func (e *events) start(drop func()) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.socket != nil {
+	if e.drop != nil {
 		return false
 	}
-	e.socket, e.wake = socket, make(chan struct{}, 1)
+	e.drop, e.wake = drop, make(chan struct{}, 1)
 	return true
 }
 
 func (e *events) stop() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.socket != nil {
-		e.socket = nil
+	if e.drop != nil {
+		e.drop = nil
 		close(e.wake)
 	}
 }
@@ -71,9 +70,9 @@ func (e *events) post(change schema.Change) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	switch {
-	case e.socket == nil:
+	case e.drop == nil:
 	case len(e.queue) == maxQueuedEvents:
-		e.socket.Close()
+		e.drop()
 	default:
 		e.queue = append(e.queue, change)
 		select {
@@ -92,14 +91,16 @@ func (e *events) take() []schema.Change {
 }
 
 // send writes events as they come, until stop.
-func (e *events) send(socket net.Conn, version protocol.Version, framing protocol.Framing) {
+func (e *events) send(w *wire, version protocol.Version, framing protocol.Framing) {
 	writer := protocol.Writer{Framing: framing}
 	header := protocol.Header{Version: version, Response: true, Stream: protocol.EventStream, Opcode: protocol.OpEvent}
 	for range e.wake {
 		for _, change := range e.take() {
 			writer.End(protocol.AppendSchemaEvent(writer.Begin(header), change))
 		}
-		if writer.Flush(socket) != nil {
+		w.sending.Lock()
+		err := writer.Flush(w.socket)
+		if w.sending.Unlock(); err != nil {
 			return
 		}
 	}

@@ -48,6 +48,16 @@ type fixture struct {
 // serve starts a server whose table k.t is (p int, c int, v blob).
 func serve(t testing.TB, run runFunc) *fixture {
 	t.Helper()
+	return serveWith(t, server.Options{}, func(b backend.Backend) backend.Backend {
+		if run == nil {
+			return b
+		}
+		return intercepted{b, run}
+	})
+}
+
+func serveWith(t testing.TB, options server.Options, wrap func(backend.Backend) backend.Backend) *fixture {
+	t.Helper()
 	e, err := engine.Open(engine.Options{})
 	check(t, err)
 	traces, clients := new(system.Traces), new(system.Clients)
@@ -59,17 +69,20 @@ func serve(t testing.TB, run runFunc) *fixture {
 		_, err := backend.Exec(t.Context(), b, "", text)
 		check(t, err)
 	}
-	if run != nil {
-		b = intercepted{b, run}
-	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	s := server.New(b, server.Options{Clients: clients, Traces: traces, Logger: slog.New(slog.DiscardHandler)})
+	options.Clients, options.Traces, options.Logger, options.Measure = clients, traces, slog.New(slog.DiscardHandler), true
+	s := server.New(wrap(b), options)
 	served := make(chan error)
 	go func() { served <- s.Serve(listener) }()
 	t.Cleanup(func() {
 		s.Close()
 		check(t, <-served)
+		for purpose, bytes := range s.Stats().Memory {
+			if bytes != 0 {
+				t.Errorf("%d bytes for %s were never handed back", bytes, purpose)
+			}
+		}
 		check(t, e.Close())
 	})
 	return &fixture{s, t, listener.Addr().String()}

@@ -1,10 +1,10 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -15,12 +15,15 @@ import (
 const (
 	// maxRound is the most requests that go to the backend together.
 	maxRound = 256
-	// roundRows is the bytes of rows after which a round's reads are put off.
-	roundRows = 8 << 20
 	// flushSize is the bytes of replies that are worth a write of their own.
 	flushSize = 256 << 10
 	// maxAttempts bounds how often changes of schema may overtake one request.
 	maxAttempts = 16
+
+	// A request with a body above bulkyBody takes from the work budget, at a
+	// guess of so many bytes for each of its own: a text becomes a tree and a plan.
+	bulkyBody                 = 16 << 10
+	perValueByte, perTextByte = 8, 64
 )
 
 // round is the requests that run together, and the buffers that they need. A
@@ -28,18 +31,30 @@ const (
 type round struct {
 	calls    []*call           // in use as far as requests goes
 	requests []backend.Request // beside calls
-	rowBytes atomic.Int64      // claimed by the calls' sinks
-	spare    []byte            // for the rows of a call that runs again
+	results  rowBuffer
+	pieces   [][]byte // of the result being sent
 	writer   protocol.Writer
 }
 
 var rounds = sync.Pool{New: func() any { return new(round) }}
 
+// reserve takes the memory that it may need to run a bulky request.
+func (c *conn) reserve(frame *protocol.Frame) error {
+	if len(frame.Body) <= bulkyBody {
+		return nil
+	}
+	weight := perTextByte
+	if frame.Opcode == protocol.OpExecute {
+		weight = perValueByte
+	}
+	return c.take(&c.work, min(weight*len(frame.Body), workBudget/2))
+}
+
 // enqueue adds a QUERY, an EXECUTE or a BATCH to the round.
 func (c *conn) enqueue(header protocol.Header, d *protocol.Decoder) error {
 	n := len(c.requests)
 	if n == len(c.calls) {
-		c.calls = append(c.calls, &call{rows: rowSink{roundBytes: &c.rowBytes}})
+		c.calls = append(c.calls, new(call))
 	}
 	call := c.calls[n]
 	if err := call.decode(header, d); err != nil {
@@ -54,7 +69,7 @@ func (c *conn) enqueue(header protocol.Header, d *protocol.Decoder) error {
 		c.answer(call, &requests[n])
 		return nil
 	}
-	call.rows.mayWait = n > 0 && call.effect() == reads
+	call.rows.yields = n > 0 && call.rows.repeatable
 	c.requests = requests
 	return nil
 }
@@ -70,26 +85,40 @@ func (r *round) isDue() bool {
 func (c *conn) finish() {
 	if len(c.requests) > 0 {
 		c.run(c.calls, c.requests)
+		c.answerAll()
 	}
-	for i := range c.requests {
-		call := c.calls[i]
-		if c.requests[i].Err == nil {
-			c.answer(call, &c.requests[i])
-		} else {
-			// Calls that run again do so one at a time, so they can share a buffer.
-			call.rows.data, c.spare = c.spare, call.rows.data
-			c.retry(i)
-			c.answer(call, &c.requests[i])
-			call.rows.release(0)
-			call.rows.data, c.spare = c.spare, call.rows.data
-		}
-		call.rows.release(i)
-		if c.writer.Buffered() > flushSize {
-			c.flush()
-		}
+	if c.work.held.Load() > 0 { // a bulky request leaves bulky buffers
+		c.calls, c.requests = nil, nil
+		c.work.release()
 	}
 	c.requests = c.requests[:0]
 	c.flush()
+}
+
+// answerAll leaves the calls that must run again until the others' rows are gone.
+func (c *conn) answerAll() {
+	var again []int
+	keyspace := c.keyspace
+	for i := range c.requests {
+		if err := c.requests[i].Err; err != nil && mustRetry(err) {
+			again = append(again, i)
+		} else {
+			c.answer(c.calls[i], &c.requests[i])
+		}
+	}
+	c.results.reset()
+	for _, i := range again {
+		if p := c.calls[i].params; p.Keyspace == "" {
+			p.Keyspace = keyspace // the round may have ended with USE
+		}
+		c.retry(i)
+		c.answer(c.calls[i], &c.requests[i])
+		c.results.reset()
+	}
+}
+
+func mustRetry(err error) bool {
+	return errors.Is(err, errPutOff) || diag.From(err).Code == diag.Unprepared
 }
 
 // run gives requests to the backend. If that panics, there is no telling which
@@ -109,7 +138,6 @@ func (c *conn) run(calls []*call, requests []backend.Request) {
 			}
 		}
 	}()
-	c.rowBytes.Store(0)
 	c.server.backend.Run(c.ctx, requests)
 }
 
@@ -123,32 +151,42 @@ func (c *conn) retry(i int) {
 			r.Err = c.server.bug(cause)
 		}
 	}()
-	call.rows.mayWait = false
 	for range maxAttempts {
-		switch {
-		case r.Err == nil || c.broken != nil:
-			return
-		case errors.Is(r.Err, errPutOff):
-		case diag.From(r.Err).Code == diag.Unprepared:
-			for _, st := range call.statements {
-				st.stale.Store(true)
-			}
-		default:
+		if r.Err = c.readyAgain(call, r); r.Err != nil {
 			return
 		}
-		if err := c.bind(call, r); err != nil {
-			r.Err = err
+		if c.run(c.calls[i:], c.requests[i:i+1]); r.Err == nil || !mustRetry(r.Err) {
 			return
 		}
-		c.run(c.calls[i:], c.requests[i:i+1])
 	}
-	if r.Err != nil && diag.From(r.Err).Code == diag.Unprepared {
-		r.Err = diag.Errorf(diag.Overloaded, "The schema is changing too fast for this statement to run; try again")
+	r.Err = diag.Errorf(diag.Overloaded, "The schema is changing too fast for this statement to run; try again")
+}
+
+// readyAgain removes what made a request fail, and binds it afresh.
+func (c *conn) readyAgain(call *call, r *backend.Request) error {
+	if c.broken != nil {
+		return context.Canceled
 	}
+	if !errors.Is(r.Err, errPutOff) {
+		for _, st := range call.statements {
+			st.stale.Store(true)
+		}
+	}
+	c.results.reset()
+	if needs := call.rows.needs; needs > 0 {
+		// How much more is to come is unknown. Asking for several times as much
+		// keeps the work that is repeated below that of the last attempt.
+		c.flush()
+		if err := c.rows.await(c.ctx, 4*needs); err != nil {
+			return err
+		}
+	}
+	return c.bind(call, r)
 }
 
 func (c *conn) answer(call *call, r *backend.Request) {
 	defer c.survive(call.Stream)
+	c.meter.count(call.effect())
 	preamble := protocol.Preamble{Warnings: r.Result.Warnings}
 	if !call.traceStart.IsZero() {
 		preamble.TraceID = c.trace(call)
@@ -158,7 +196,7 @@ func (c *conn) answer(call *call, r *backend.Request) {
 		c.fail(call.Stream, failure, preamble)
 		return
 	}
-	result := protocol.Result{Result: r.Result, RowCount: call.rows.count, RowData: call.rows.data}
+	result := protocol.Result{Result: r.Result, RowCount: call.rows.count}
 	switch result.Kind {
 	case backend.Rows:
 		call.describe(&result)
@@ -166,5 +204,23 @@ func (c *conn) answer(call *call, r *backend.Request) {
 		c.keyspace = result.Keyspace
 		c.client.Keyspace.Store(new(c.keyspace))
 	}
-	c.writer.End(result.Append(c.beginWith(call.Stream, protocol.OpResult, preamble), c.version))
+	c.endWithRows(result.Append(c.beginWith(call.Stream, protocol.OpResult, preamble), c.version), &call.rows)
+}
+
+// endWithRows closes a reply. A large page is sent straight from its blocks,
+// unless it must be whole to be compressed and there is memory for that.
+func (c *conn) endWithRows(reply []byte, rows *rowSink) {
+	c.pieces = c.results.pieces(c.pieces[:0], rows.start, rows.size)
+	defer clear(c.pieces)
+	if rows.size > flushSize && (!c.writer.Framing.CompressesBodies() || !c.rows.grow(2*rows.size)) {
+		c.send(func() error { return c.writer.Stream(&c.wire, reply, c.pieces) })
+		return
+	}
+	reply = slices.Grow(reply, rows.size)
+	for _, piece := range c.pieces {
+		reply = append(reply, piece...)
+	}
+	if c.writer.End(reply); c.writer.Buffered() > flushSize || rows.size > flushSize {
+		c.flush()
+	}
 }

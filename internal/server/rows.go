@@ -2,7 +2,7 @@ package server
 
 import (
 	"errors"
-	"sync/atomic"
+	"sync"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/server/protocol"
@@ -12,52 +12,130 @@ import (
 var errPutOff = errors.New("put off to bound the memory of a round")
 
 const (
-	// claimStep is how many bytes a sink takes from its round at a time.
-	claimStep = 16 << 10
-	// A round's first few calls keep room for a large page, and the rest for a
-	// small one.
-	largeCalls, largePage, smallPage = 16, 2 << 20, 64 << 10
+	blockSize = 64 << 10
+	// freeRows is the bytes of rows that a round may hold beside its budget.
+	freeRows = 4 * blockSize
+	// roundRows is the bytes of rows after which a round's reads are put off.
+	roundRows = 8 << 20
+	// writeRows is the bytes of rows that a write may return whatever the budget.
+	// One that took effect returns less, and must not then be refused.
+	writeRows = 4 << 10
 )
 
-// rowSink encodes one call's rows.
-type rowSink struct {
-	data  []byte
-	count int
+type block [blockSize]byte
 
-	roundBytes *atomic.Int64
-	claimed    int  // this sink's part of roundBytes
-	mayWait    bool // the call can be put off
+var blocks = sync.Pool{New: func() any { return new(block) }}
+
+// rowBuffer holds a round's encoded rows, one call's after another's. It grows by
+// blocks, so a large page is never copied and leaves no garbage.
+type rowBuffer struct {
+	memory *share
+	blocks []*block
+	last   []byte // what is used of the last block
 }
 
-func (s *rowSink) reset() { s.data, s.count, s.claimed = s.data[:0], 0, 0 }
+func (b *rowBuffer) len() int { return max(len(b.blocks)-1, 0)*blockSize + len(b.last) }
+
+func (b *rowBuffer) write(p []byte) {
+	for len(p) > 0 {
+		if len(b.last) == cap(b.last) {
+			next := blocks.Get().(*block)
+			b.blocks, b.last = append(b.blocks, next), next[:0]
+		}
+		n := min(len(p), cap(b.last)-len(b.last))
+		b.last, p = append(b.last, p[:n]...), p[n:]
+	}
+}
+
+// cover reports whether the buffer may grow to the given size.
+func (b *rowBuffer) cover(size int) bool {
+	short := size - freeRows - int(b.memory.held.Load())
+	return short <= 0 || b.memory.grow((short+blockSize-1)/blockSize*blockSize)
+}
+
+// pieces appends the stretches that hold size bytes from start on.
+func (b *rowBuffer) pieces(dst [][]byte, start, size int) [][]byte {
+	for size > 0 {
+		piece := b.blocks[start/blockSize][start%blockSize:]
+		piece = piece[:min(size, len(piece))]
+		dst, start, size = append(dst, piece), start+len(piece), size-len(piece)
+	}
+	return dst
+}
+
+// reset voids all rows, and hands back their memory but for the first block.
+func (b *rowBuffer) reset() {
+	for i := 1; i < len(b.blocks); i++ {
+		blocks.Put(b.blocks[i])
+		b.blocks[i] = nil
+	}
+	if len(b.blocks) > 0 {
+		b.blocks, b.last = b.blocks[:1], b.blocks[0][:0]
+	}
+	b.memory.release()
+}
+
+// rowSink encodes one call's rows into its round's buffer.
+type rowSink struct {
+	buffer      *rowBuffer
+	start, size int
+	count       int
+
+	repeatable bool // the call only reads, so it can be put off
+	yields     bool // it is put off sooner than let the round grow large
+	needs      int  // the bytes that it was refused, once it has been put off
+}
 
 // Row implements backend.Sink.
 func (s *rowSink) Row(values [][]byte) error {
-	s.data = protocol.AppendRow(s.data, values)
+	b, size := s.buffer, protocol.RowSize(values)
+	if s.count == 0 {
+		s.start = b.len()
+	}
+	if size <= cap(b.last)-len(b.last) {
+		b.last = protocol.AppendRow(b.last, values)
+	} else if err := s.spill(values, size); err != nil {
+		return err
+	}
 	s.count++
-	if len(s.data) > s.claimed {
-		return s.claim()
+	s.size += size
+	return nil
+}
+
+// spill adds a row that the last block cannot hold.
+func (s *rowSink) spill(values [][]byte, size int) error {
+	b := s.buffer
+	if err := s.makeRoom(size); err != nil {
+		return err
+	}
+	var length [4]byte
+	for _, v := range values {
+		b.write(protocol.AppendLength(length[:0], v))
+		b.write(v)
 	}
 	return nil
 }
 
-func (s *rowSink) claim() error {
-	if len(s.data) > maxResult {
-		return diag.Invalidf("The result is larger than the %d MiB that one reply can hold", maxResult>>20).
-			Hintf("Ask for it in smaller pages")
-	}
-	more := len(s.data) - s.claimed + claimStep
-	s.claimed += more
-	if s.roundBytes.Add(int64(more)) > roundRows && s.mayWait {
-		s.release(largeCalls)
+// makeRoom never waits, since the backend holds a snapshot meanwhile.
+func (s *rowSink) makeRoom(size int) error {
+	own, total, memory := s.size+size, s.buffer.len()+size, s.buffer.memory
+	switch {
+	case own > maxResult:
+		return errResultTooLarge()
+	case s.yields && total > freeRows && (total > roundRows || memory.used.Load() > memory.size/2):
 		return errPutOff
+	case s.buffer.cover(total):
+		return nil
+	case s.repeatable:
+		s.needs = own
+		return errPutOff
+	case own <= writeRows:
+		return nil
 	}
-	return nil
+	return memory.exhausted()
 }
 
-// release gives up a buffer too large for the given place in a round to keep.
-func (s *rowSink) release(place int) {
-	if cap(s.data) > largePage || cap(s.data) > smallPage && place >= largeCalls {
-		s.data = nil
-	}
+func errResultTooLarge() error {
+	return diag.Invalidf("The result is larger than the %d MiB that one reply can hold", maxResult>>20).
+		Hintf("Ask for it in smaller pages")
 }

@@ -8,7 +8,9 @@
 // so a round allocates nothing.
 //
 // A connection reads nothing while it writes. A client that does not take its
-// replies therefore stops only itself, and holds one round's memory.
+// replies therefore stops only itself, and holds one round's memory. What rounds
+// hold beyond the usual comes from budgets that all connections share (budget.go),
+// and a patrol drops the stalled client that others wait for (patrol.go).
 package server
 
 import (
@@ -22,19 +24,11 @@ import (
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 )
 
-const (
-	// maxRequest is the largest body of a request, as in Cassandra.
-	maxRequest = 16 << 20
-	// maxResult is the largest page of rows: the protocol's limit on a frame,
-	// with room for the metadata.
-	maxResult = 255 << 20
-	// drainTimeout is how long Close lets requests in progress go on.
-	drainTimeout = 10 * time.Second
-	acceptPause  = 50 * time.Millisecond
-)
+const acceptPause = 50 * time.Millisecond
 
 // Options are a server's settings. The zero value will do.
 type Options struct {
@@ -45,6 +39,11 @@ type Options struct {
 	Traces *system.Traces
 	// Clients, if set, gets the open connections, for system_views.clients.
 	Clients *system.Clients
+	// MaxConnections is how many clients may be connected at once: when zero,
+	// 10,000, or fewer if the process may not open so many files.
+	MaxConnections int
+	// Measure counts and times requests, for Stats.
+	Measure bool
 }
 
 // Server serves one backend to any number of connections.
@@ -56,15 +55,21 @@ type Server struct {
 	clients    *system.Clients
 	statements *statements
 	unwatch    func()
+	maxConns   int
+	measures   bool
+
+	frames, work, rows *budget
 
 	ctx   context.Context // ends when requests in progress are given up
 	abort context.CancelFunc
 	tasks sync.WaitGroup
 
-	mu        sync.Mutex
-	closed    bool
-	listeners []net.Listener
-	conns     map[*conn]struct{}
+	mu         sync.Mutex
+	closed     bool
+	listeners  []net.Listener
+	conns      map[*conn]struct{}
+	turnedAway int   // of conns
+	past       Stats // of the connections that have ended
 }
 
 // New returns a server of b, whose clients must sign in if it is a
@@ -76,11 +81,18 @@ func New(b backend.Backend, options Options) *Server {
 		traces:     options.Traces,
 		clients:    options.Clients,
 		statements: newStatements(b),
+		maxConns:   cmp.Or(options.MaxConnections, defaultMaxConnections()),
+		measures:   options.Measure,
+		frames:     newBudget("frames", frameBudget),
+		work:       newBudget("statements", workBudget),
+		rows:       newBudget("results", rowBudget),
 		conns:      map[*conn]struct{}{},
+		past:       Stats{Errors: map[diag.Code]uint64{}, Dropped: map[Reason]uint64{TooMany: 0, NoGreeting: 0, Stalled: 0}},
 	}
 	s.guarded, _ = b.(backend.Guarded)
 	s.ctx, s.abort = context.WithCancel(context.Background())
 	s.unwatch = b.Watch(s.schemaChanged)
+	go s.patrol()
 	return s
 }
 
@@ -118,15 +130,34 @@ func (s *Server) whileOpen(fn func()) bool {
 	return !s.closed
 }
 
+// start serves a new connection, if only to say that there are too many.
 func (s *Server) start(socket net.Conn) {
 	c := newConn(s, socket)
+	if c.turnedAway = len(s.conns)-s.turnedAway >= s.maxConns; !c.turnedAway {
+		s.past.Accepted++
+	} else {
+		c.seen.dropped = true
+		s.past.Dropped[TooMany]++
+		if s.turnedAway++; s.turnedAway > maxTurnedAway {
+			c.drop()
+		}
+	}
 	s.conns[c] = struct{}{}
 	s.tasks.Go(func() {
+		defer socket.Close() // after forget, so that a client who sees it can take the place
+		defer s.forget(c)
 		c.serve()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.conns, c)
 	})
+}
+
+func (s *Server) forget(c *conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.conns, c)
+	c.meter.addTo(&s.past)
+	if c.turnedAway {
+		s.turnedAway--
+	}
 }
 
 func (s *Server) schemaChanged(change schema.Change) {
@@ -139,7 +170,7 @@ func (s *Server) schemaChanged(change schema.Change) {
 }
 
 // Close stops reading requests, answers those already read, and returns once
-// every connection has ended.
+// every connection has ended. A client that does not take its replies is dropped.
 func (s *Server) Close() {
 	if s.shut() {
 		s.unwatch()

@@ -79,6 +79,8 @@ func (c *conn) letIn() {
 	if listening := addrPort(c.socket.LocalAddr()); listening.Port() != 0 {
 		c.ctx = system.WithAddress(c.ctx, listening)
 	}
+	c.reader.Limit = maxRequest
+	c.admitted.Store(true)
 	c.server.clients.Add(&c.client)
 }
 

@@ -18,7 +18,7 @@ import (
 
 const (
 	// preparedWeight holds some 20,000 statements of the usual length.
-	preparedWeight = 64 << 20
+	preparedWeight = 96 << 20
 	textWeight     = 2 << 20
 	// longestCachedText keeps bulky one-off statements out of the cache.
 	longestCachedText = 4 << 10
@@ -60,7 +60,9 @@ type statement struct {
 }
 
 // weight guesses at the bytes that the statement keeps alive.
-func (s *statement) weight() int { return 1024 + 16*len(s.text) }
+func (s *statement) weight() int {
+	return 1024 + 16*len(s.text) + 128*(len(s.signature.Params)+len(s.signature.Columns))
+}
 
 // statements prepares statements, and remembers them by id or by text.
 type statements struct {
@@ -82,6 +84,10 @@ func newStatements(b backend.Backend) *statements {
 // prepare answers PREPARE. An id depends only on the text and, where that
 // matters, the keyspace: drivers expect the same one after a restart.
 func (s *statements) prepare(ctx context.Context, keyspace string, text []byte) (*statement, error) {
+	if len(text) > maxPreparedText {
+		return nil, diag.Invalidf("Prepared statement of size %d bytes is larger than allowed maximum of %d MiB", len(text), maxPreparedText>>20).
+			Hintf("Put markers in place of its values")
+	}
 	st, err := s.compile(ctx, keyspace, text)
 	if err != nil {
 		return nil, err
