@@ -3,10 +3,31 @@ package differential
 import (
 	"flag"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 )
 
-var kept = flag.String("kept", "", "the folder in which rounds against Cassandra are recorded, and from which they are replayed")
+var (
+	kept     = flag.String("kept", "", "the folder in which rounds against Cassandra are recorded, and from which they are replayed")
+	together = flag.Int("together", 2, "rounds to play at once")
+)
+
+// eachRound calls play with each number below n, several at a time.
+func eachRound(t *testing.T, n int, play func(i int) error) {
+	var started atomic.Int64
+	var players sync.WaitGroup
+	for range *together {
+		players.Go(func() {
+			for i := int(started.Add(1)) - 1; i < n; i = int(started.Add(1)) - 1 {
+				if err := play(i); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	players.Wait()
+}
 
 func replay(t *testing.T, folder string, report func(kind, transcript string)) *Run {
 	paths, err := filepath.Glob(filepath.Join(folder, "*.json.gz"))
@@ -14,11 +35,7 @@ func replay(t *testing.T, folder string, report func(kind, transcript string)) *
 		t.Fatalf("no recordings in %s: %v", folder, err)
 	}
 	run := &Run{Report: report}
-	for _, path := range paths {
-		if err := run.Replay(t.Context(), path); err != nil {
-			t.Error(err)
-		}
-	}
+	eachRound(t, len(paths), func(i int) error { return run.Replay(t.Context(), paths[i]) })
 	return run
 }
 
