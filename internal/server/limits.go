@@ -18,9 +18,6 @@ const (
 	maxGreeting = 64 << 10
 	// maxPreparedText keeps one statement from pushing all others out of the cache.
 	maxPreparedText = 4 << 20
-	// maxResult is the largest page of rows: the protocol's limit on a frame,
-	// with room for the metadata.
-	maxResult = 255 << 20
 
 	// The bytes that all connections share: see budget.
 	frameBudget = 128 << 20

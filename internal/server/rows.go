@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/server/protocol"
 )
 
@@ -120,8 +120,8 @@ func (s *rowSink) spill(values [][]byte, size int) error {
 func (s *rowSink) makeRoom(size int) error {
 	own, total, memory := s.size+size, s.buffer.len()+size, s.buffer.memory
 	switch {
-	case own > maxResult:
-		return errResultTooLarge()
+	case own > backend.MaxResult:
+		return backend.ErrResultTooLarge()
 	case s.yields && total > freeRows && (total > roundRows || memory.used.Load() > memory.size/2):
 		return errPutOff
 	case s.buffer.cover(total):
@@ -133,9 +133,4 @@ func (s *rowSink) makeRoom(size int) error {
 		return nil
 	}
 	return memory.exhausted()
-}
-
-func errResultTooLarge() error {
-	return diag.Invalidf("The result is larger than the %d MiB that one reply can hold", maxResult>>20).
-		Hintf("Ask for it in smaller pages")
 }

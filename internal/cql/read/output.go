@@ -182,8 +182,7 @@ func (o *output) finishGroup() error {
 // deliver sends one result row, made from the rows up to a given key.
 func (o *output) deliver(values [][]byte, inPartition int, key, rest []byte) error {
 	if o.sorter.active {
-		o.sorter.add(values)
-		return nil
+		return o.sorter.add(values)
 	}
 	if err := o.send(values); err != nil {
 		return err

@@ -26,6 +26,7 @@ type sorter struct {
 	limit  int
 	key    []byte // of the row that comes next
 	rows   []sortedRow
+	held   int // about the bytes of rows
 }
 
 type sortedRow struct {
@@ -35,7 +36,7 @@ type sortedRow struct {
 
 func (s *sorter) begin(o *output, empty bool) error {
 	plan := o.stmt.plan
-	s.plan, s.limit, s.rows = plan, o.remaining, nil
+	s.plan, s.limit, s.rows, s.held = plan, o.remaining, nil, 0
 	s.active = plan.Nearest != nil || len(plan.Order) > 0 && plan.Where.ListsPartitions()
 	switch {
 	case plan.Nearest != nil:
@@ -105,15 +106,38 @@ func (s *sorter) rank(row *eval.Row) (bool, error) {
 	return true, nil
 }
 
-func (s *sorter) add(values [][]byte) {
+// size counts the slices that hold the row too.
+func (r sortedRow) size() int {
+	const sliceSize = 24
+	size := len(r.key) + sliceSize*(2+len(r.values))
+	for _, v := range r.values {
+		size += len(v)
+	}
+	return size
+}
+
+func (s *sorter) add(values [][]byte) error {
+	size := sortedRow{s.key, values}.size()
+	if s.held+size > backend.MaxResult && len(s.rows) > s.limit {
+		s.trim()
+	}
+	if s.held += size; s.held > backend.MaxResult {
+		s.rows = nil
+		return backend.ErrResultTooLarge()
+	}
 	if s.rows = append(s.rows, sortedRow{s.key, backend.CloneRow(values)}); len(s.rows)/2 > s.limit {
 		s.trim()
 	}
+	return nil
 }
 
 func (s *sorter) trim() {
 	slices.SortStableFunc(s.rows, func(a, b sortedRow) int { return bytes.Compare(a.key, b.key) })
-	s.rows = s.rows[:min(len(s.rows), s.limit)]
+	kept := min(len(s.rows), s.limit)
+	for _, row := range s.rows[kept:] {
+		s.held -= row.size()
+	}
+	s.rows = slices.Delete(s.rows, kept, len(s.rows))
 }
 
 func (s *sorter) flush(o *output) error {
