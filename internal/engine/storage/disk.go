@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -37,7 +38,13 @@ func (d *disk) change(do func() error) bool {
 	return err == nil
 }
 
+// Create refuses the output of a compaction once the database has failed. That is
+// one error which Pebble survives, and it spares redoing work that cannot succeed.
 func (d *disk) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if err := d.health.err(); err != nil && category == "pebble-compaction" {
+		time.Sleep(retryPause)
+		return nil, err
+	}
 	return d.create(name, func() (vfs.File, error) { return d.FS.Create(name, category) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,6 +81,7 @@ func (f folder) lock(name string) (store string, lock *pebble.Lock, err error) {
 		if store, err = filepath.Abs(store); err == nil {
 			store, err = filepath.EvalSymlinks(store)
 		}
+		_ = os.Chmod(store, 0o700) // a copy may have loosened it; not every file system has modes
 	}
 	if err == nil {
 		lock, err = pebble.LockDirectory(store, f.files)

@@ -115,14 +115,6 @@ func (h *health) backgroundError(err error) {
 	time.Sleep(retryPause)
 }
 
-// compactions is how many Pebble may run at once.
-func (h *health) compactions() (lower, upper int) {
-	if h.working.Err() != nil {
-		return 0, 0
-	}
-	return 1, 1
-}
-
 // Err returns why the database takes no more writes, or nil.
 func (db *DB) Err() error { return db.health.err() }
 

@@ -61,7 +61,6 @@ func (db *DB) pebbleOptions(files vfs.FS) *pebble.Options {
 		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       math.MaxInt32, // see admit
 		LBaseMaxBytes:               256 << 20,
-		CompactionConcurrencyRange:  db.health.compactions,
 		EventListener: &pebble.EventListener{
 			BackgroundError: db.health.backgroundError,
 			DataCorruption:  db.health.corrupt,
