@@ -21,6 +21,8 @@ func TestDecisions(t *testing.T) {
 	const readings = `CREATE ENTITY readings (meter int DISTINCT 10 LARGEST 1000, at timestamp, v int, PRIMARY KEY (meter, at))
 		WITH rows = 10000 AND rows_per_day = 10000 %s;
 		CREATE QUERY since AS SELECT v FROM readings WHERE meter = ? AND at > ?;`
+	const series = `CREATE ENTITY ticks (meter int DISTINCT 10, n bigint %s, v int, PRIMARY KEY (meter, n)) WITH rows_per_day = 500000;
+		CREATE QUERY q AS SELECT v FROM ticks WHERE meter = ? ORDER BY n DESC LIMIT 10;`
 	for _, c := range []struct{ name, model, want string }{
 		{"a small partition is filtered", fmt.Sprintf(orders, 200), "waiting: orders_by_customer;"},
 		{"a large one is not", fmt.Sprintf(orders, 5000), "waiting: orders_by_customer_and_status;"},
@@ -81,7 +83,15 @@ func TestDecisions(t *testing.T) {
 			WHERE a.country = ? AND b.country = ?;`, "q: trips_by_origin_country_and_goal_country;"},
 		{"an entity with no query has a source", `CREATE ENTITY "Odd" (a int, b int, PRIMARY KEY (a, b));`, "source Odd_by_a_and_b ((a, b))"},
 		{"extreme figures stay finite", `CREATE ENTITY e (id int PRIMARY KEY, a int DISTINCT 1 LARGEST 1000000000000000000, b text BYTES 0)
-			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/1024"},
+			WITH rows = 1e18 AND rows_per_day = 1e18; CREATE QUERY q WITH per_second = 0 AS SELECT * FROM e WHERE a = ?;`, "bucket/16384"},
+		{"a huge series of numbers keeps the limits", fmt.Sprintf(series, ""), "hash buckets are the fewest that keep the limits"},
+		{"and is warned of", fmt.Sprintf(series, ""), "warning: each call of q asks all"},
+		{"one that follows time is cut by it", fmt.Sprintf(series, "PER_DAY 86400000"), "((meter, n_day), n desc)"},
+		{"a day's number is not cut into hours", strings.Replace(fmt.Sprintf(series, "PER_DAY 1"), "= 500000", "= 5000000", 1), "((meter, n_day, bucket/"},
+		{"nor is a date", `CREATE ENTITY visits (id uuid PRIMARY KEY, site int DISTINCT 1, day date) WITH rows_per_day = 1000000;
+			CREATE QUERY q AS SELECT id FROM visits WHERE site = ? ORDER BY day LIMIT 10;`, "((site, day_day, bucket/11), day, id)"},
+		{"too many rows for a list are scanned", `CREATE ENTITY cars (id uuid PRIMARY KEY, brand text DISTINCT 50) WITH rows = 500000000;
+			CREATE QUERY q AS SELECT brand, count(*) FROM cars GROUP BY brand;`, "q: cars_by_id;"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if got := summary(designText(t, c.model)); !strings.Contains(got, c.want) || strings.Contains(got, "NaN") {

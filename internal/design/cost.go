@@ -32,9 +32,9 @@ const (
 	// least that it can cost. Without it, a busy query would get a table of its own
 	// to spare it a few bytes a row.
 	copyMargin = 0.25
-	// overflowPenalty multiplies the cost of reading a table that even the most
-	// buckets cannot keep within the limits.
-	overflowPenalty = 1000
+	// lastResort multiplies the cost of reading a table that needs more than
+	// manyBuckets, and again if even mostBuckets cannot keep it within the limits.
+	lastResort = 1000
 
 	// pageRows is the page size of most drivers.
 	pageRows = 5000

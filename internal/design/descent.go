@@ -36,7 +36,7 @@ func (q *query) descentsFrom(top model.Path) [][]proposal {
 		var longer [][]proposal
 		for _, s := range q.root.ancestor(at).descentShapes(t.keys()[0], joined, at.IsRoot()) {
 			for _, plan := range plans {
-				longer = append(longer, append(slices.Clip(plan), proposal{s, at, q.localNeeds(s, at)}))
+				longer = append(longer, append(slices.Clip(plan), proposal{shape: s, at: at, fields: q.localNeeds(s, at)}))
 			}
 		}
 		if plans = longer; at.IsRoot() {

@@ -142,8 +142,10 @@ func (w *workload) describe(shapes []*shape) layout.Design {
 		d.Tables = append(d.Tables, s.table())
 	}
 	for _, q := range w.queries {
-		for _, u := range q.chosen.uses {
-			d.Reads[q.Query] = append(d.Reads[q.Query], layout.Access{Table: d.Tables[slices.Index(shapes, u.shape)], At: u.at})
+		for i, u := range q.chosen.uses {
+			access := q.chosen.plan.Reads[i].Access
+			access.Table = d.Tables[slices.Index(shapes, u.shape)]
+			d.Reads[q.Query] = append(d.Reads[q.Query], access)
 		}
 	}
 	for _, e := range w.entities {

@@ -202,8 +202,11 @@ func (s *shape) currentCost() float64 {
 		if !s.isSource() {
 			s.readCost += copyMargin * busiest
 		}
-		if s.buckets.hash == model.MaxHashBuckets && s.overflows() {
-			s.readCost *= overflowPenalty
+		if s.buckets.hash > manyBuckets {
+			s.readCost *= lastResort
+		}
+		if s.buckets.hash == mostBuckets && s.overflows() {
+			s.readCost *= lastResort
 		}
 	}
 	return s.readCost + tableCharge + byteCharge*s.spread.total*s.width.written()

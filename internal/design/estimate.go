@@ -44,7 +44,7 @@ func distinct(c *model.Column) float64 {
 		return min(totalRows(c.Entity), totalRows(r.Parent))
 	case r != nil:
 		return min(totalRows(c.Entity), n*growth(r.Parent))
-	case c.IsTime(), c.Distinct.Assumed && n > fewValues:
+	case c.FollowsTime(), c.Distinct.Assumed && n > fewValues:
 		return n * growth(c.Entity)
 	}
 	return n
@@ -54,7 +54,7 @@ func distinct(c *model.Column) float64 {
 // value.
 func share(c *model.Column) float64 {
 	part := min(1, c.Largest.Value/c.Entity.Basis())
-	if r, _ := c.Reference(); c.IsUnique() || c.IsTime() && r == nil {
+	if r, _ := c.Reference(); c.IsUnique() || c.FollowsTime() && r == nil {
 		return part / growth(c.Entity)
 	}
 	return part

@@ -73,7 +73,7 @@ func (f *finisher) measure(t *layout.Table) *Table {
 		s = spread{total: totalRows(t.Entity), rows: estimate{1, 1}}
 	case t.Purpose == layout.Directory:
 		of := f.shapeOf(t.Of)
-		periods := math.Ceil(of.spread.days / periodDays(of.buckets.period))
+		periods := math.Ceil(of.spread.days / of.buckets.period.Days())
 		s.rows = estimate{min(periods, of.spread.rows.mean), min(periods, of.spread.rows.worst)}
 		s.total = of.spread.total / of.spread.rows.mean * s.rows.mean
 	default:

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/diag"
-	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/prose"
@@ -84,6 +83,7 @@ func (f *finisher) spreadColumns() map[*model.Column]bool {
 const (
 	largeFanOut = 100_000 // rows that one write touches
 	busyScan    = 10_000  // rows a second, read by a query with no WHERE
+	slowBuckets = 256     // hash buckets, asked for only the first few rows
 )
 
 // warn notes what is left wrong with the best design there is.
@@ -148,12 +148,21 @@ func (f *finisher) warnOversize(t *Table) {
 		e.advise("One row is too large. Keep its large values elsewhere, or cut them into rows of another entity.")
 	case t.Role != layout.Support && f.shapeOf(t.Table).isPinned():
 		e.advise("Its buckets are pinned. Remove the pin, and Partita chooses enough.")
-	case len(t.Clustering) > 0 && t.Clustering[0].Kind == layout.Value && t.Clustering[0].Field.Column.Type.Kind == types.KindBigint:
-		e.advise("Hash buckets cannot cut it far enough. If %s grows with time, sort by a timestamp or timeuuid instead, "+
-			"which allows time buckets. Otherwise restrict the query by one more column, or let rows expire.", t.Clustering[0].Name)
 	default:
-		e.advise("Buckets cannot cut it far enough. Restrict the query by one more column, or let rows expire.")
+		e.advise("Buckets cannot cut it far enough. %s", wayToCut(t.Table))
 	}
+}
+
+// wayToCut advises on a table that hash buckets serve badly.
+func wayToCut(t *layout.Table) string {
+	const restrict = "the query by one more column, or let rows expire."
+	if len(t.Clustering) > 0 {
+		if c := t.Clustering[0].Field.Column; c.CanCountTime() && !c.FollowsTime() {
+			return fmt.Sprintf("If %s grows with time, state how much it rises in a day, as in PER_DAY 86400000 for milliseconds, "+
+				"and it gets time buckets. Otherwise restrict %s", c.Name, restrict)
+		}
+	}
+	return "Restrict " + restrict
 }
 
 func (f *finisher) warnRead(q *query) {
@@ -167,6 +176,10 @@ func (f *finisher) warnRead(q *query) {
 		f.warnf(q, "%s reads all %s rows of %s", q.Name, prose.Number(q.root.rows), q.root.Name).
 			advise("A query with no WHERE suits a short list, or one that is seldom run. Otherwise add a WHERE or a LIMIT.")
 	}
+	if r := plan.Reads[0]; r.Spreads(layout.HashBucket) && bucketsOf(r.Table).hash > slowBuckets && q.wanted < 1 && !f.shapeOf(r.Table).isPinned() {
+		f.warnf(q, "each call of %s asks all %s hash buckets of %s", q.Name, prose.Number(float64(bucketsOf(r.Table).hash)), r.Table.Name).
+			advise("%s", wayToCut(r.Table))
+	}
 	if t := plan.Reads[0].Table; len(naturalKey(t)) == 0 && len(q.Select.Where) == 0 && q.PerSecond.Value > hotRequests {
 		f.warnf(q, "%s reads the same partition %s times a second", q.Name, prose.Number(q.PerSecond.Value)).
 			advise("Every call asks the same few nodes for the same rows. Cache the answer in the application.")
@@ -174,7 +187,7 @@ func (f *finisher) warnRead(q *query) {
 	if e.worstRows <= smallRows {
 		return
 	}
-	if plan.Sort {
+	if plan.Sort && !plan.Reads[0].Scan { // which holds only its groups
 		f.warnf(q, "%s may sort %s rows in memory for each page", q.Name, prose.Number(e.worstRows)).
 			advise("No key can give its order. Store the column that it sorts by in %s itself.", q.root.Name)
 	} else if len(plan.Filters) > 0 {

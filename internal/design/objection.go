@@ -23,7 +23,7 @@ func (q *query) objection(o *option, e effort) string {
 	if last.isSource() && len(last.key.Partition) == 0 && last.spread.total > smallRows {
 		return fmt.Sprintf("Every read and write of the %s rows would meet under one key.", prose.Number(last.spread.total))
 	}
-	if len(o.uses) == 1 && sameKey(last, best) {
+	if len(o.uses) == 1 && sameKey(last, best) || o.plan.Reads[0].Scan {
 		return "" // no key does more for the query
 	}
 	if why := q.objectToRows(o, e); why != "" {

@@ -51,6 +51,7 @@ type proposal struct {
 	shape  *shape
 	at     model.Path
 	fields []model.Field
+	scan   bool
 }
 
 func isOwn(f model.Field) bool      { return f.Path.IsRoot() }
@@ -75,9 +76,9 @@ func (q *query) findTimeline() {
 		key := t.keys()[0]
 		key.Entity, key.Columns = q.root.Entity, layout.Values(q.Select.Outputs...)
 		times := lists.Filter(slices.Concat(q.root.Key, q.root.Columns), func(c *model.Column) bool {
-			return c.IsTime() && !slices.Contains(valueFields(key.Partition), model.Field{Column: c})
+			return c.FollowsTime() && !slices.Contains(valueFields(key.Partition), model.Field{Column: c})
 		})
-		if ok = len(times) > 0 && spreadOver(&key, false).fit(widthOf(&key), 0).hash == model.MaxHashBuckets; ok {
+		if ok = len(times) > 0 && spreadOver(&key, false).fit(widthOf(&key), 0).hash > manyBuckets; ok {
 			f = model.Field{Column: times[0]}
 			q.imposed = layout.Values(f)
 		}
@@ -148,6 +149,7 @@ func (q *query) proposeOptions(descents [][]proposal) {
 		for _, reads := range descents {
 			q.consider(reads...)
 		}
+		q.proposeScans()
 	}
 	if pinned := lists.Filter(q.options, q.obeysLayoutPin); slices.ContainsFunc(pinned, (*option).isAlwaysOpen) {
 		q.options = pinned
@@ -157,6 +159,21 @@ func (q *query) proposeOptions(descents [][]proposal) {
 	q.floor = q.options[0].floor
 	for _, o := range q.options {
 		q.floor = min(q.floor, o.floor)
+	}
+}
+
+// proposeScans lets a query that fixes no key read the source itself, where its
+// rows are too many for a list of their own and it needs them all or in no order.
+func (q *query) proposeScans() {
+	list, sel := q.own[0], q.Select
+	suits := sel.Aggregates || len(sel.Where)+len(sel.OrderBy) == 0
+	if !suits || len(list.key.Partition) > 0 || q.hashBuckets(list) <= manyBuckets {
+		return
+	}
+	for _, s := range q.root.candidates {
+		if s.isSource() && len(s.key.Partition) > 0 {
+			q.consider(proposal{shape: s, scan: true})
+		}
 	}
 }
 
@@ -271,7 +288,7 @@ func (q *query) consider(reads ...proposal) {
 	o := &option{query: q}
 	tables := make([]layout.Access, len(reads))
 	for i, r := range reads {
-		tables[i] = layout.Access{Table: r.shape.probe(r.fields), At: r.at}
+		tables[i] = layout.Access{Table: r.shape.probe(r.fields), At: r.at, Scan: r.scan}
 		u := &use{option: o, shape: r.shape, at: r.at}
 		for _, f := range r.fields {
 			u.fields = append(u.fields, r.shape.entity.fieldIndex(f))

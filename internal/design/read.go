@@ -79,8 +79,8 @@ func (s *selection) rangeShare(f model.Field, key []layout.Column, rows float64)
 		return otherRange
 	}
 	part := s.Width.Value / distinct(f.Column)
-	if f.Column.IsTime() {
-		part = s.Width.Value / model.SecondsPerDay / daysCovered(f, key)
+	if f.Column.FollowsTime() {
+		part = s.Width.Value / f.Column.DayWidth() / daysCovered(f, key)
 	}
 	if s.Width.Assumed {
 		part = max(part, assumedRangeRows/rows)
@@ -121,14 +121,18 @@ type demand struct {
 	everyHash, everyPeriod bool
 	rowsPerDay             float64 // in a partition, if the table can have time buckets
 	spanDays               float64 // of a range of time that has both its ends
+	perPartition           float64 // the rows of a mean partition, if the table is scanned
 }
 
 // load returns the work of the demand on a table as it finally is.
 func (d *demand) load(w width, b buckets) load {
 	partitions, rows := 1.0, d.scanned
+	if d.perPartition > 0 {
+		return reading(d.pages, max(1, rows/d.perPartition), rows, w.rowBytes()).times(d.slices)
+	}
 	var directory load
 	if b.period != "" && d.everyPeriod {
-		period := periodDays(b.period)
+		period := b.period.Days()
 		if spanned := 1 + d.spanDays/period; d.spanDays > 0 && spanned <= layout.DirectBuckets {
 			partitions += (spanned - 1) * d.scanned / d.rows
 		} else {
@@ -177,6 +181,9 @@ func (s *selection) effortOf(p *layout.Plan, inBatches func(*model.Entity) bool)
 		calls = d.slices * d.rows
 		if i == len(p.Reads)-1 {
 			d.stopEarly(wanted)
+		}
+		if r.Scan && p.Sort { // each page of groups scans again
+			d.slices = math.Ceil(s.returned / pageRows)
 		}
 		e.demands = append(e.demands, d)
 		e.stated = e.stated && isStated(r.Table.Entity, boundColumns(r))
@@ -238,10 +245,14 @@ func (s *selection) demandOf(r *layout.Read) (d demand, worst float64) {
 			d.slices *= listLength(s.Select.Where[b])
 		}
 	}
+	if r.Scan {
+		d.perPartition = rowsSharing(r.Table.Entity, naturalKey(r.Table)).mean
+	}
 	if d.everyPeriod {
-		d.rowsPerDay = rows.mean / daysCovered(r.Table.Bucket(layout.TimeBucket).Field, key)
+		f := r.Table.Bucket(layout.TimeBucket).Field
+		d.rowsPerDay = rows.mean / daysCovered(f, key)
 		if r.Lower >= 0 && r.Upper >= 0 {
-			d.spanDays = s.Width.Value / model.SecondsPerDay
+			d.spanDays = s.Width.Value / f.Column.DayWidth()
 		}
 	}
 	within := rows.scaled(s.boundShare(r))

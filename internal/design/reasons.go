@@ -115,6 +115,9 @@ func (o *option) describe() string {
 	for _, u := range o.uses {
 		tables = append(tables, u.describe())
 	}
+	if o.plan.Reads[0].Scan {
+		work = append(work, "scanned")
+	}
 	if len(o.plan.Filters) > 0 {
 		work = append(work, "filtered")
 	}

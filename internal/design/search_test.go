@@ -75,7 +75,7 @@ func TestRandomModelsGetSoundDesigns(t *testing.T) {
 			fail("two runs differ")
 		}
 		for _, table := range r.Tables {
-			if b := bucketsOf(table.Table); table.Largest.Exceeds(Limits) && !g.pins && b.hash < model.MaxHashBuckets {
+			if b := bucketsOf(table.Table); table.Largest.Exceeds(Limits) && !g.pins && b.hash < mostBuckets {
 				fail("%s passes the limits", table.Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
 )
@@ -14,6 +15,10 @@ const (
 	// partition wait for each other, whichever rows they are for.
 	hotRequests       = 1000
 	hotCompareAndSets = 50
+	// A read asks every hash bucket, so a table has more than manyBuckets only if
+	// nothing else keeps the limits.
+	manyBuckets = model.MaxHashBuckets
+	mostBuckets = 16 * manyBuckets
 )
 
 // width is the size of a table's rows.
@@ -92,8 +97,6 @@ func bucketsOf(t *layout.Table) buckets {
 	return b
 }
 
-func periodDays(p model.Period) float64 { return p.Longest().Hours() / 24 }
-
 // spread is how a table's rows fall into partitions, before any bucket.
 type spread struct {
 	total float64  // rows of the table
@@ -101,6 +104,9 @@ type spread struct {
 	// days is the time that the first clustering column covers, if the table may
 	// have time buckets of it, and otherwise 0.
 	days float64
+	// step is the days from one value of that column to the next, within which no
+	// bucket can cut.
+	step float64
 	// peak is the least share of a partition that the fullest time bucket has,
 	// because that many rows have one and the same time.
 	peak float64
@@ -124,6 +130,11 @@ func spreadOver(t *layout.Table, timed bool) spread {
 	if timed {
 		f := t.Clustering[0].Field
 		s.days = daysCovered(f, key)
+		if f.Column.Type.Kind == types.KindDate {
+			s.step = 1
+		} else if f.Column.PerDay > 0 {
+			s.step = 1 / f.Column.PerDay
+		}
 		if !f.Column.Largest.Assumed {
 			s.peak = share(f.Column)
 		}
@@ -135,7 +146,7 @@ func spreadOver(t *layout.Table, timed bool) spread {
 func (s spread) cut(b buckets) estimate {
 	rows := s.rows
 	if b.period != "" {
-		part := min(1, periodDays(b.period)/s.days)
+		part := min(1, max(b.period.Days(), s.step)/s.days)
 		rows = estimate{rows.mean * part, rows.worst * max(part, s.peak)}
 	}
 	if b.hash > 1 {
@@ -160,7 +171,7 @@ func (s spread) fit(w width, heat float64) buckets {
 	b := buckets{hash: 1}
 	if s.days > 0 {
 		for _, p := range model.Periods {
-			if s.cut(b).worst <= capacity || p == model.Hour && s.tooManyHours(capacity) {
+			if s.cut(b).worst <= capacity || p.Days() < s.step || p == model.Hour && s.tooManyHours(capacity) {
 				break
 			}
 			b.period = p
@@ -169,23 +180,23 @@ func (s spread) fit(w width, heat float64) buckets {
 	if rows := s.cut(b).worst; rows > capacity {
 		// Solve even + 3*sqrt(even) = capacity for the rows of an even share.
 		root := (math.Sqrt(9+4*capacity) - 3) / 2
-		b.hash = int(min(model.MaxHashBuckets, math.Ceil(rows/(root*root))))
+		b.hash = int(min(mostBuckets, math.Ceil(rows/(root*root))))
 	}
-	b.hash = max(b.hash, int(math.Ceil(min(heat, s.rows.worst, model.MaxHashBuckets))))
+	b.hash = max(b.hash, int(math.Ceil(min(heat, s.rows.worst, manyBuckets))))
 	return b
 }
 
 // tooManyHours reports whether the directory of hourly buckets would itself pass
 // the limits, where hash buckets within each day would keep them.
 func (s spread) tooManyHours(capacity float64) bool {
-	return min(s.days*24, s.rows.worst) > Limits.Rows && s.cut(buckets{model.Day, model.MaxHashBuckets}).worst <= capacity
+	return min(s.days*24, s.rows.worst) > Limits.Rows && s.cut(buckets{model.Day, manyBuckets}).worst <= capacity
 }
 
 // bucketed returns a copy of a table with the given buckets.
 func bucketed(t layout.Table, b buckets) *layout.Table {
 	t.Partition = naturalKey(&t)
 	if b.period != "" {
-		t.Partition = append(t.Partition, layout.Column{Kind: layout.TimeBucket, Field: t.Clustering[0].Field, Period: b.period})
+		t.Partition = append(t.Partition, layout.TimeBucketOf(t.Clustering[0].Field, b.period))
 	}
 	if b.hash > 1 {
 		t.Partition = append(t.Partition, layout.Column{Kind: layout.HashBucket, Buckets: b.hash})

@@ -64,7 +64,8 @@ func (b *binder) precedents(deployed *Layout, s *stored) (plans []*Plan) {
 // query, or nothing if it will.
 func (l *Layout) objection(q *model.Query, p *Plan, thrifty bool, fresh *Layout) string {
 	switch {
-	case !thrifty || p.Reads[0].Scan:
+	case p.scans() && fresh.Plans[q].scans():
+	case !thrifty || p.scans() && !l.Plans[l.Model.Query(q.Name)].scans():
 		return "no deployed table answers query " + q.Name
 	case l.repinned(q) && !sameLayout(p, fresh.Plans[q]):
 		return fmt.Sprintf("query %s is pinned to a layout that table %s does not have", q.Name, p.Reads[0].Table.Name)

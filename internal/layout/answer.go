@@ -12,7 +12,8 @@ type Access struct {
 	Table *Table
 	// At leads from the query's root to the table's entity.
 	At model.Path
-	// Scan reads every partition of a source. Only ad hoc queries do.
+	// Scan reads every partition of a source. A declared query does so only if its
+	// rows are too many for one list.
 	Scan bool
 }
 
@@ -33,6 +34,9 @@ type Plan struct {
 	// keep groups together. Each page then reads all the rows that match.
 	Sort bool
 }
+
+// scans reports whether there is a plan, and it reads a whole source.
+func (p *Plan) scans() bool { return p != nil && p.Reads[0].Scan }
 
 // Read is a read of one slice from each of some partitions of a table.
 type Read struct {

@@ -218,13 +218,13 @@ func HashOf(e *model.Entity, key [][]byte) int64 {
 }
 
 // Start returns a TimeBucket's value for a value of its field: the start of the
-// period in UTC, weeks beginning on Monday. Null is in the lowest bucket there
-// can be.
+// period in UTC, weeks beginning on Monday, or a multiple of the width. Null is in
+// the lowest bucket there can be.
 func (c *Column) Start(v []byte) []byte {
 	if v == nil {
 		return types.Int64(math.MinInt64)
 	}
-	return types.Int64(periodStart(c.Period, c.Field.Column.Type.Millis(v)))
+	return types.Int64(c.startOf(c.Field.Column.Type.Millis(v)))
 }
 
 // StartBefore returns the last time bucket that can hold a value below v.
@@ -233,7 +233,7 @@ func (c *Column) StartBefore(v []byte) []byte {
 	if c.Field.Column.Type.Kind != types.KindTimeUUID && ms > math.MinInt64 {
 		ms--
 	}
-	return types.Int64(periodStart(c.Period, ms))
+	return types.Int64(c.startOf(ms))
 }
 
 // DirectBuckets is the most time buckets that a range bounded at both ends may
@@ -250,10 +250,19 @@ func (c *Column) Starts(first, last []byte) (starts [][]byte, ok bool) {
 		if bytes.Equal(start, first) {
 			break
 		}
-		start = types.Int64(periodStart(c.Period, types.AsInt(start)-1))
+		start = types.Int64(c.startOf(types.AsInt(start) - 1))
 	}
 	slices.Reverse(starts)
 	return starts, true
+}
+
+// startOf returns the start of the bucket that holds a number, or a time in milliseconds.
+func (c *Column) startOf(n int64) int64 {
+	if c.Width == 0 {
+		return periodStart(c.Period, n)
+	}
+	past := (n%c.Width + c.Width) % c.Width
+	return max(n, math.MinInt64+past) - past
 }
 
 func periodStart(p model.Period, ms int64) int64 {

@@ -126,6 +126,9 @@ func (l *Layout) evolve(fresh *Layout, redesign bool) (*Layout, error) {
 	v.settleWrites()
 	v.completeSupport()
 	for q, tables := range reads {
+		if tables[0].Scan { // of whichever table is the source now
+			tables[0].Table = v.Source(q.Select.Root)
+		}
 		if v.Plans[q] = Answer(q.Select, tables...); v.Plans[q] == nil {
 			return nil, fmt.Errorf("query %s is not answered by the tables designed for it", q.Name)
 		}
@@ -146,6 +149,8 @@ func (v *evolution) chooseReads(s *stored, redesign bool) map[*model.Query][]Acc
 	for _, q := range v.Model.Queries {
 		if kept := plans[q]; kept != nil {
 			reads[q] = lists.Map(kept.Reads, func(r Read) Access { return r.Access })
+		} else if v.fresh.Plans[q].scans() {
+			reads[q] = []Access{{Scan: true}}
 		} else if q.Select != nil {
 			reads[q] = lists.Map(v.fresh.Plans[q].Reads, func(r Read) Access { return Access{Table: v.place(r.Table), At: r.At} })
 		}

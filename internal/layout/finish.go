@@ -27,7 +27,7 @@ func (t *Table) check() error {
 		switch {
 		case c.matchable() && c.valueType().ContainsDuration():
 			return fmt.Errorf("has %s in its key, where Cassandra allows no duration", c.Field)
-		case c.Kind == TimeBucket && (!c.Field.Column.IsTime() || t.Find(c.Field) == nil):
+		case c.Kind == TimeBucket && (!c.Field.Column.FollowsTime() || t.Find(c.Field) == nil):
 			return fmt.Errorf("has time buckets of %s, which is not one of its columns of time", c.Field)
 		case !c.matchable() && i >= len(t.Partition):
 			return errors.New("has a bucket outside its partition key")
@@ -220,7 +220,11 @@ func (t *Table) setTypes() {
 			c.Type = c.Encoding.stored(c.valueType().Freeze())
 		case Live:
 			c.Type = types.Boolean
-		case TimeBucket, Presence, Expiry:
+		case TimeBucket:
+			if c.Type = types.Timestamp; c.Width > 0 {
+				c.Type = types.Bigint
+			}
+		case Presence, Expiry:
 			c.Type = types.Timestamp
 		case HashBucket, Constant:
 			c.Type = types.Int

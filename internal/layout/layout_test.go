@@ -146,6 +146,18 @@ func TestTimeBuckets(t *testing.T) {
 	}
 }
 
+func TestBucketsOfNumbers(t *testing.T) {
+	n := compile(t, "CREATE ENTITY e (n bigint PRIMARY KEY PER_DAY 10)").Entities[0].Key[0]
+	c := TimeBucketOf(model.Field{Column: n}, model.Week)
+	for v, want := range map[int64]int64{
+		0: 0, 69: 0, 70: 70, -1: -70, -70: -70, math.MinInt64 + 1: math.MinInt64, math.MaxInt64: math.MaxInt64 / 70 * 70,
+	} {
+		if got := types.AsInt(c.Start(types.Int64(v))); got != want {
+			t.Errorf("the bucket of %d starts at %d, want %d", v, got, want)
+		}
+	}
+}
+
 func TestDecodeRefusesWhatItCannotRun(t *testing.T) {
 	for stored, want := range map[string]string{
 		`{"format": 1000, "tables": 7}`:                                  "use a newer Partita",

@@ -90,6 +90,9 @@ func (p *Plan) wasteful() bool { return len(p.Filters) > 0 || p.Sort }
 
 func (p *Plan) thrifty(declared []*Plan) bool {
 	return !p.wasteful() || p.single() || slices.ContainsFunc(declared, func(d *Plan) bool {
+		if d.scans() { // or one declared scan would excuse every other
+			return p.sameTables(d) && sameQuery(p.Query, d.Query)
+		}
 		return d.wasteful() && p.sameTables(d) && slices.EqualFunc(p.Reads, d.Reads, noWider)
 	})
 }
@@ -138,5 +141,5 @@ func (l *Layout) queryName(q *model.Select) string {
 // gives any, as an aggregation across an entity does. It never resumes midway, so
 // it can read several ranges of tokens at a time.
 func (p *Plan) ScansAtOnce() bool {
-	return p.Reads[0].Scan && (p.Sort || p.Query.Aggregates && len(p.Query.GroupBy) == 0)
+	return p.scans() && (p.Sort || p.Query.Aggregates && len(p.Query.GroupBy) == 0)
 }

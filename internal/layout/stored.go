@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -13,9 +14,9 @@ import (
 	"github.com/partita-db/partita/internal/model"
 )
 
-// Format is the version of the stored form that Encode writes. Every later
-// release must decode it.
-const Format = 1
+// Format is the newest version of the stored form. Every later release must decode
+// it. Format 2 added time buckets of numbers, and declared scans.
+const Format = 2
 
 // stored is a Layout as JSON. It spells out every table, support tables too, so
 // that a release which designs differently still reads the same rows. It refers
@@ -51,6 +52,7 @@ type storedColumn struct {
 	Path       storedPath   `json:"path,omitempty"`
 	Column     *string      `json:"column,omitempty"`
 	Period     model.Period `json:"period,omitempty"`
+	Width      int64        `json:"width,omitempty"`
 	Buckets    int          `json:"buckets,omitempty"`
 	Descending bool         `json:"descending,omitempty"`
 	Encoding   Encoding     `json:"encoding,omitempty"`
@@ -67,6 +69,7 @@ type storedReference struct {
 type storedRead struct {
 	Table string     `json:"table"`
 	At    storedPath `json:"at,omitempty"`
+	Scan  bool       `json:"scan,omitempty"`
 }
 
 // Encode returns the layout's stored form.
@@ -74,7 +77,7 @@ func (l *Layout) Encode() ([]byte, error) { return json.Marshal(l.store()) }
 
 func (l *Layout) store() *stored {
 	s := &stored{
-		Format: Format, File: filepath.Base(l.Model.FileName), Model: l.Model.Text,
+		Format: l.format(), File: filepath.Base(l.Model.FileName), Model: l.Model.Text,
 		Writes: map[string]WritePath{}, Queries: map[string][]storedRead{}, Dropping: l.Dropping,
 	}
 	if l.Next != nil {
@@ -88,10 +91,26 @@ func (l *Layout) store() *stored {
 	}
 	for q, p := range l.Plans {
 		for _, r := range p.Reads {
-			s.Queries[q.Name] = append(s.Queries[q.Name], storedRead{r.Table.Name, storePath(r.At)})
+			s.Queries[q.Name] = append(s.Queries[q.Name], storedRead{r.Table.Name, storePath(r.At), r.Scan})
 		}
 	}
 	return s
+}
+
+// format returns the oldest format that can hold the layout, so that during an
+// upgrade the processes of an earlier release can still follow it.
+func (l *Layout) format() int {
+	cutsNumbers := slices.ContainsFunc(l.Tables, func(t *Table) bool {
+		bucket := t.Bucket(TimeBucket)
+		return bucket != nil && bucket.Width > 0
+	})
+	switch {
+	case cutsNumbers, slices.ContainsFunc(slices.Collect(maps.Values(l.Plans)), (*Plan).scans):
+		return 2
+	case l.Next != nil:
+		return l.Next.format()
+	}
+	return 1
 }
 
 func storeTable(t *Table) storedTable {
@@ -115,7 +134,7 @@ func storeTable(t *Table) storedTable {
 
 func storeColumn(c Column) storedColumn {
 	s := storedColumn{
-		Name: c.Name, Kind: c.Kind, Path: storePath(c.Field.Path), Period: c.Period,
+		Name: c.Name, Kind: c.Kind, Path: storePath(c.Field.Path), Period: c.Period, Width: c.Width,
 		Buckets: c.Buckets, Descending: c.Descending, Encoding: c.Encoding,
 	}
 	if c.Field.Column != nil {
@@ -244,7 +263,7 @@ func (b *binder) table(s storedTable) *Table {
 
 func (b *binder) column(e *model.Entity, s storedColumn) Column {
 	c := Column{
-		Name: s.Name, Kind: s.Kind, Period: s.Period, Buckets: s.Buckets,
+		Name: s.Name, Kind: s.Kind, Period: s.Period, Width: s.Width, Buckets: s.Buckets,
 		Descending: s.Descending, Encoding: s.Encoding, Type: types.Native(s.Type),
 	}
 	c.Field.Path = b.path(e, s.Path)
@@ -280,7 +299,7 @@ func (b *binder) plan(q *model.Select, reads []storedRead) *Plan {
 		if t == nil {
 			return nil
 		}
-		tables = append(tables, Access{Table: t, At: b.path(q.Root, r.At)})
+		tables = append(tables, Access{Table: t, At: b.path(q.Root, r.At), Scan: r.Scan})
 	}
 	return Answer(q, tables...)
 }

@@ -69,7 +69,7 @@ const (
 	Value      Kind = "value"       // Field
 	Element    Kind = "element"     // a row for each element of Field, or value of a map, for CONTAINS
 	MapKey     Kind = "map key"     // a row for each key of Field, for CONTAINS KEY
-	TimeBucket Kind = "time bucket" // the start of the Period that holds Field
+	TimeBucket Kind = "time bucket" // the start of the Period, or of the Width, that holds Field
 	HashBucket Kind = "hash bucket" // a hash of the identity, below Buckets
 )
 
@@ -87,6 +87,7 @@ type Column struct {
 	Kind       Kind
 	Field      model.Field
 	Period     model.Period // of a TimeBucket
+	Width      int64        // of a TimeBucket of a number: the values that Period stands for
 	Buckets    int          // of a HashBucket
 	Descending bool         // of a clustering column
 
@@ -103,6 +104,15 @@ func Values(fields ...model.Field) []Column {
 		columns[i] = Column{Kind: Value, Field: f}
 	}
 	return columns
+}
+
+// TimeBucketOf returns the column that cuts a field into periods.
+func TimeBucketOf(f model.Field, p model.Period) Column {
+	c := Column{Kind: TimeBucket, Field: f, Period: p}
+	if perDay := f.Column.PerDay; perDay > 0 {
+		c.Width = int64(min(max(perDay*p.Days(), 1), 1<<62))
+	}
+	return c
 }
 
 // Key returns the columns of the primary key.

@@ -121,7 +121,7 @@ func (m *Model) impliedGrowth(e *Entity) float64 {
 	for _, c := range e.Key {
 		if r, _ := c.Reference(); r != nil && !r.Parent.Rows.Assumed {
 			series = r.Parent.Basis()
-		} else if !c.IsTime() && !c.Distinct.Assumed {
+		} else if !c.FollowsTime() && !c.Distinct.Assumed {
 			series = c.Distinct.Value
 		}
 	}
@@ -193,7 +193,7 @@ func (s *Select) listsWhole(e *Entity) bool {
 // something and a timestamp, and it refers to nothing else.
 func (e *Entity) isSeries() bool {
 	return len(e.Key) > 1 &&
-		slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp }) &&
+		slices.ContainsFunc(e.Key, func(c *Column) bool { return c.Type.Kind == types.KindTimestamp || c.PerDay > 0 }) &&
 		!slices.ContainsFunc(e.References, func(r *Reference) bool { return !lists.Subset(r.Columns, e.Key) })
 }
 
@@ -282,6 +282,8 @@ func (c *Column) assumeDistinct() {
 		return
 	case kind == types.KindDate:
 		n = c.Entity.Days()
+	case c.PerDay > 0:
+		n = c.PerDay * c.Entity.Days()
 	case c.Generated(), kind == types.KindTimestamp, kind == types.KindTimeUUID && !c.leadsKey():
 		n = rows
 	case !c.Largest.Assumed:
@@ -344,7 +346,7 @@ func (c *Column) assumeLargest() {
 		values *= c.Elements()
 	}
 	skew := min(assumedSkew, math.Sqrt(distinct))
-	if c.IsKey() && c.Entity.isSeries() || c.IsTime() {
+	if c.IsKey() && c.Entity.isSeries() || c.FollowsTime() {
 		skew = min(skew, 2) // a clock paces these rows
 	}
 	mean := values / distinct
@@ -376,8 +378,8 @@ func (q *Query) assumeWidth() {
 	if q.Select == nil {
 		return
 	}
-	if f, ok := q.Select.Range(); ok && f.Column.IsTime() {
-		q.Width = Figure{Value: SecondsPerDay, Assumed: true}
+	if f, ok := q.Select.Range(); ok && f.Column.FollowsTime() {
+		q.Width = Figure{Value: f.Column.DayWidth(), Assumed: true}
 	} else if ok {
 		q.Width = Figure{Value: math.Ceil(f.Column.Distinct.Value / 10), Assumed: true}
 	}

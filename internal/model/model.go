@@ -9,6 +9,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -89,6 +90,9 @@ type Column struct {
 	Bytes    Figure // mean size of a value
 	Distinct Figure // values; of a collection, different elements
 	Largest  Figure // rows that share the commonest value
+	// PerDay is how much an int or bigint that grows with time rises in a day. It is
+	// never assumed, and is 0 for any other column.
+	PerDay float64
 }
 
 // IsKey reports whether the column is part of its entity's identity.
@@ -118,4 +122,15 @@ type Reference struct {
 func (c *Column) IsTime() bool {
 	k := c.Type.Kind
 	return k == types.KindTimestamp || k == types.KindDate || k == types.KindTimeUUID
+}
+
+// FollowsTime reports whether the column is a time, or a number that grows with it.
+func (c *Column) FollowsTime() bool { return c.IsTime() || c.PerDay > 0 }
+
+// DayWidth returns a day in the unit of a query's Width, for a column that follows time.
+func (c *Column) DayWidth() float64 { return cmp.Or(c.PerDay, SecondsPerDay) }
+
+// CanCountTime reports whether the column's type allows it a PerDay.
+func (c *Column) CanCountTime() bool {
+	return c.Type.Kind == types.KindInt || c.Type.Kind == types.KindBigint
 }

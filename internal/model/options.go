@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// MaxHashBuckets bounds the partitions that one value is spread over, since
+	// MaxHashBuckets bounds the partitions that a pin spreads one value over, since
 	// every read of that value asks them all.
 	MaxHashBuckets = 1024
 	// maxFigure keeps products of figures finite.
@@ -91,6 +91,10 @@ func (c *compiler) columnFigures(column *Column, d syntax.EntityColumn) {
 	column.Bytes = read("BYTES", d.Bytes, 0)
 	column.Distinct = read("DISTINCT", d.Distinct, 1)
 	column.Largest = read("LARGEST", d.Largest, 1)
+	column.PerDay = read("PER_DAY", d.PerDay, 1).Value
+	if d.PerDay != nil && column.Type != nil && !column.CanCountTime() {
+		c.refuse(d.PerDay, "PER_DAY is for an int or bigint that grows with time, and %s is %s", column.Name, column.Type).advise("Remove it.")
+	}
 }
 
 func (c *compiler) queryOptions(q *Query, options []syntax.Property) {
@@ -177,6 +181,6 @@ func (c *compiler) bucketPin(q *Query, o syntax.Property) {
 	}
 	if _, ok := q.Select.Timeline(); !ok {
 		c.refuse(o.Value, "a time bucket needs the query to sort first by, or take a range of, a timestamp, date or timeuuid").
-			advise("Add that, or pin a number of hash buckets, such as bucket = 8.")
+			advise("Add that, state the PER_DAY of a number that grows with time, or pin a number of hash buckets, such as bucket = 8.")
 	}
 }

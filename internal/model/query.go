@@ -61,6 +61,9 @@ func (p Period) Longest() time.Duration {
 	return map[Period]time.Duration{Hour: time.Hour, Day: day, Week: 7 * day, Month: 31 * day, Year: 366 * day}[p]
 }
 
+// Days is Longest in days.
+func (p Period) Days() float64 { return p.Longest().Hours() / 24 }
+
 // Select is a SELECT on entities, declared or ad hoc.
 type Select struct {
 	Parsed *syntax.Parsed

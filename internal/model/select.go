@@ -303,7 +303,7 @@ func (s *Select) SortFields() []Field {
 // column of time that has a range, or else the first of any type.
 func (s *Select) Range() (field Field, ok bool) {
 	for _, p := range s.Where {
-		if p.Op.IsRange() && (!ok || p.Field.Column.IsTime() && !field.Column.IsTime()) {
+		if p.Op.IsRange() && (!ok || p.Field.Column.FollowsTime() && !field.Column.FollowsTime()) {
 			field, ok = p.Field, true
 		}
 	}
@@ -319,5 +319,5 @@ func (s *Select) Timeline() (Field, bool) {
 		f, ok = sorted[0], true
 	}
 	listed := slices.ContainsFunc(s.Where, func(p Predicate) bool { return p.Field == f && !p.Op.IsRange() })
-	return f, ok && f.Column.IsTime() && !f.Path.Cyclic() && !listed
+	return f, ok && f.Column.FollowsTime() && !f.Path.Cyclic() && !listed
 }

@@ -52,6 +52,9 @@ func origin(c layout.Column) string {
 	case layout.MapKey:
 		return "each key of " + c.Field.Column.Name
 	case layout.TimeBucket:
+		if c.Width > 0 {
+			return fmt.Sprintf("%s rounded down to a multiple of %s", c.Field.Column.Name, prose.Number(float64(c.Width)))
+		}
 		return fmt.Sprintf("the %s of %s", c.Period, c.Field.Column.Name)
 	case layout.HashBucket:
 		return fmt.Sprintf("one of %d hash buckets", c.Buckets)
@@ -75,6 +78,10 @@ func (p *paragraph) say(format string, args ...any) { *p = append(*p, fmt.Sprint
 func whyKey(plan *layout.Plan) string {
 	var p paragraph
 	for i, r := range plan.Reads {
+		if r.Scan {
+			p.say("The query fixes no key, and its rows are too many for one list, so it scans the source.")
+			continue
+		}
 		if i > 0 {
 			p.say("For each row found, it then reads %s by %s.", r.Table.Name, listColumns(bound(r, func(b layout.Binding) bool { return b >= 0 || b == layout.Joined })))
 		} else {
@@ -99,7 +106,9 @@ func whyKey(plan *layout.Plan) string {
 	if len(filtered) > 0 {
 		p.say("The rows are then filtered by %s.", listFields(slices.Compact(filtered)))
 	}
-	if plan.Sort {
+	if plan.Sort && plan.ScansAtOnce() {
+		p.say("The groups are gathered in memory, and each page of them scans again.")
+	} else if plan.Sort {
 		p.say("They are sorted in memory.")
 	}
 	return strings.Join(p, " ")

@@ -51,6 +51,7 @@ type (
 		Part string `json:"part,omitempty"`
 		// Bucket is spelled as the pin is: a period in quotes, or a number.
 		Bucket json.RawMessage `json:"bucket,omitempty"`
+		Width  int64           `json:"width,omitempty"`
 		Order  string          `json:"order,omitempty"`
 	}
 	jsonSize struct {
@@ -162,7 +163,7 @@ func columnJSON(c layout.Column) jsonColumn {
 	case layout.Element, layout.MapKey:
 		out.From, out.Part = c.Field.String(), string(c.Kind)
 	case layout.TimeBucket:
-		out.Bucket = strconv.AppendQuote(nil, string(c.Period))
+		out.Bucket, out.Width = strconv.AppendQuote(nil, string(c.Period)), c.Width
 	case layout.HashBucket:
 		out.Bucket = strconv.AppendInt(nil, int64(c.Buckets), 10)
 	}

@@ -100,6 +100,9 @@ func rules(c *model.Column) []string {
 	if c.Immutable && !c.IsKey() {
 		list = append(list, "immutable")
 	}
+	if c.PerDay > 0 {
+		list = append(list, "rises by "+prose.Number(c.PerDay)+" a day")
+	}
 	if c.Default != nil {
 		list = append(list, "default "+syntax.Format(c.Default))
 	}
