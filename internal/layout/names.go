@@ -15,12 +15,13 @@ import (
 const (
 	DesignTable    = "partita_design"    // holds the layout
 	TurnsTable     = "partita_turns"     // on a cluster, orders the writes that read a Plain row
+	WritersTable   = "partita_writers"   // on a cluster, keeps blind writes apart from those
 	ProcessesTable = "partita_processes" // on a cluster, says which design each process writes by
 )
 
 // IsReserved reports whether a table's name is one that a store needs.
 func IsReserved(name string) bool {
-	return name == DesignTable || name == TurnsTable || name == ProcessesTable
+	return name == DesignTable || name == TurnsTable || name == WritersTable || name == ProcessesTable
 }
 
 var notInTableName = regexp.MustCompile(`\W+`)

@@ -34,7 +34,7 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"a row raises its own claim", "claims.go", "versionOf(found.base) >= w.last.version && ", ""},
 	{"a claim is extended with its row", "claims.go", " && e.outlast(c.after.expires) <= e.outlast(c.before.expires)", ""},
 	{"a generated row is journaled whole", "generated.go", "s.encode(e), nil)", "nil, nil)"},
-	{"a generated row has the lowest timestamp", "generated.go", "backend.Some(1)", "backend.Some(s.timestamp)"},
+	{"a generated row has the lowest timestamp", "generated.go", "backend.Some(firstTimestamp)", "backend.Some(s.timestamp)"},
 	{"a generated key shows in the source first", "generated.go", "if err := t.writeNewSource(e, s, in.id)",
 		"for _, c := range copies { t.put(c, s.timestamp, false) }; if err := t.writeNewSource(e, s, in.id)"},
 	{"a link is made before its parent is read", "versioned.go", "{w.announce, w.readParents,", "{w.readParents, w.announce,"},
@@ -46,10 +46,17 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"an unfinished row touches its children", "versioned.go", "!w.unfinished && !l.passesOn", "!l.passesOn"},
 	{"old links go last", "versioned.go", "if k.table.Role != layout.Support {", "if k.table.Purpose != layout.Claims {"},
 	{"only a committed write sets a link's expiry", "versioned.go", "case c.after.expires == never:", "case true:"},
-	{"a wide plain write is journaled", "plain.go", "return t.journaled(in, func() error { return runAll(t.ctx, t.runner, requests) })",
-		"_ = in; return runAll(t.ctx, t.runner, requests)"},
+	{"a wide plain write is journaled", "plain.go", "return t.journaled(t.newIntent(e, s.values[:len(e.Key)], s.encode(e), nil), func",
+		"return func(write func() error) error { return write() }(func"},
 	{"a plain write that expires is whole", "plain.go", "return after.expires == never && (!before.exists() || before.expires == never)", "return after.exists()"},
-	{"a turn repeats the last", "plain.go", "last != nil {", "last != nil && false {"},
+	{"a turn repeats the last", "turns.go", "last != nil {", "last != nil && false {"},
+	{"a careful write waits for the blind", "gate.go", "next.granted, err = g.isEmpty(t, false)", "next.granted = true"},
+	{"the blind give way", "gate.go", "p.granted, err = g.isEmpty(t, true)", "p.granted = true"},
+	{"a late blind write is not acknowledged", "plain.go", "|| g.unbroken(&g.blind, held) {", "|| true {"},
+	{"a careful write looks at its permit after its read", "turns.go", "if u.careful && !e.gate", "if false && !e.gate"},
+	{"a careful write is of the whole row", "turns.go", "return u.commit(base, h)",
+		"if u.careful { for i, v := range before.values { if i >= len(e.Key) && after.expires == never && before.expires == never && " +
+			"same(v, u.decided.values[i]) { u.decided.values[i] = types.Unset } } }; return u.commit(base, h)"},
 }
 
 // TestEachSafeguardIsNeeded builds the store without one safeguard at a time, and

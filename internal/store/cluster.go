@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
@@ -25,7 +26,8 @@ import (
 type protocol struct {
 	journal journal
 	turns   turns
-	stamped atomic.Int64 // the last timestamp of a plain write, in µs
+	writers writers
+	fence   backend.Statement
 
 	mu       sync.Mutex
 	enlisted map[string]int64 // directory entries known to be written, with their expiries
@@ -34,7 +36,12 @@ type protocol struct {
 func (k *keyspace) prepareProtocol(p *preparer) {
 	k.protocol.journal.prepare(p)
 	k.protocol.turns.prepare(p)
+	k.protocol.writers.prepare(p)
+	k.protocol.fence = p.prepare(fenceText(k.stored))
 	for _, e := range k.entities {
+		if e.path == layout.Plain {
+			e.gate = k.deployment.gate(e.Name)
+		}
 		e.prepareSwap(p)
 		for _, t := range e.tables {
 			t.prepareProtocol(p)
@@ -107,15 +114,15 @@ func (t *txn) retry(e *entity, attempt func() error) error {
 		if err := attempt(); !errors.Is(err, errLost) {
 			return err
 		}
-		t.backOff(n)
+		t.options.backOff(t.ctx, n)
 	}
 	return diag.Errorf(diag.Overloaded, "a write to %s lost to other writes of the same row %d times, and changed nothing", e.Name, maxAttempts)
 }
 
 // backOff pauses for a random time that grows with the failures so far, to let
 // those who contend for a row fall out of step.
-func (t *txn) backOff(failures int) {
-	t.options.sleep(t.ctx, rand.N(2*time.Millisecond<<min(failures, 7)))
+func backOff(ctx context.Context, failures int) {
+	sleep(ctx, rand.N(2*time.Millisecond<<min(failures, 7)))
 }
 
 func sleep(ctx context.Context, d time.Duration) {

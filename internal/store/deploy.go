@@ -85,7 +85,7 @@ func (k *keyspace) begin(ctx context.Context, wanted *layout.Layout) error {
 		}
 	}
 	if k.protocol != nil {
-		if err := k.exec(ctx, createTurnsTable); err != nil {
+		if err := k.exec(ctx, createTurnsTable(wanted)); err != nil {
 			return err
 		}
 	}
@@ -273,11 +273,21 @@ func (k *keyspace) missing() (statements []string) {
 	return append(statements, k.missingProtocolTables()...)
 }
 
+// missingProtocolTables returns the statements for what a cluster lacks of the
+// store's own tables, and of the layout's fence.
 func (k *keyspace) missingProtocolTables() (statements []string) {
-	if k.protocol != nil && k.table(layout.TurnsTable) == nil {
-		statements = append(statements, createTurnsTable)
+	if k.protocol == nil {
+		return nil
 	}
-	if k.protocol != nil && k.table(layout.ProcessesTable) == nil {
+	if turns := k.table(layout.TurnsTable); turns == nil {
+		statements = append(statements, createTurnsTable(k.layout))
+	} else if fence := fenceOf(k.layout); turns.Column(fence) == nil {
+		statements = append(statements, "ALTER TABLE "+layout.TurnsTable+" ADD "+fence+" boolean")
+	}
+	if k.table(layout.WritersTable) == nil {
+		statements = append(statements, createWritersTable)
+	}
+	if k.table(layout.ProcessesTable) == nil {
 		statements = append(statements, createProcessesTable)
 	}
 	return statements

@@ -175,3 +175,17 @@ func TestFirstFormatStillOpens(t *testing.T) {
 		t.Errorf("a claimed name: %v", err)
 	}
 }
+
+// A cluster that was deployed before there were fences and permits gains them.
+func TestClusterGainsWhatItsProtocolLacks(t *testing.T) {
+	db := startProtocol(t)
+	db.deploy(db.design("CREATE ENTITY tallies (id int PRIMARY KEY, n int);")).do("INSERT INTO tallies (id, n) VALUES (1, 1)")
+	for _, text := range []string{
+		"DROP TABLE partita_writers", "DROP TABLE partita_turns",
+		"CREATE TABLE partita_turns (entity text, hash bigint, version bigint, history blob, row blob, PRIMARY KEY ((entity, hash)))",
+	} {
+		must(backend.Exec(t.Context(), db.inner, db.keyspace, text))
+	}
+	db.deploy(nil).do("UPDATE tallies SET n = n + 1 WHERE id = 1")
+	db.expect("SELECT n FROM tallies WHERE id = 1", "2")
+}

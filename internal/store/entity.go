@@ -57,6 +57,7 @@ type entity struct {
 	set, swap        backend.Statement // of a versioned source row
 
 	parents, children []*link
+	gate              *gate // of a plain entity on a cluster
 }
 
 // link is a reference along which a child carries its parent's values.

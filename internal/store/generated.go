@@ -25,7 +25,8 @@ func (t *txn) commitGenerated(e *entity, decide decision) error {
 	s := stamped{t.now.UnixMicro(), after}
 	copies := slices.DeleteFunc(slices.Clone(t.changes), func(c change) bool { return c.table == e.source || c.table.Role == layout.Support })
 	if len(copies) == 0 {
-		return t.unjournaled(e, s, t.writeNewSource(e, s, nil))
+		t.addFenced(e, firstTimestamp, t.newSource(e, s, nil)...)
+		return t.unjournaled(e, s, t.flush())
 	}
 	in := t.newIntent(e, after.values[:len(e.Key)], s.encode(e), nil)
 	return t.journaled(in, func() error {
@@ -39,12 +40,17 @@ func (t *txn) commitGenerated(e *entity, decide decision) error {
 	})
 }
 
-// writeNewSource writes a generated row's source at the lowest timestamp, so that
-// any compare-and-set of it wins, whatever the clocks say and however late this
-// arrives.
+// firstTimestamp is that of a generated row's source, so that any compare-and-set
+// of it wins, whatever the clocks say and however late the row arrives.
+const firstTimestamp = 1
+
 func (t *txn) writeNewSource(e *entity, s stamped, intent []byte) error {
-	c := change{table: e.source, after: e.source.image(&t.arena, s.row)}
-	statements := t.sourceWrites(e, c, c.after.cells[:e.source.keys], &versioning{version: s.timestamp, intent: intent}, false)
-	t.addTogether(statements).Timestamp = backend.Some(1)
+	t.addTogether(t.newSource(e, s, intent)).Timestamp = backend.Some(firstTimestamp)
 	return t.flush()
+}
+
+// newSource returns the statements that write a generated row's source.
+func (t *txn) newSource(e *entity, s stamped, intent []byte) []backend.Bound {
+	c := change{table: e.source, after: e.source.image(&t.arena, s.row)}
+	return t.sourceWrites(e, c, c.after.cells[:e.source.keys], &versioning{version: s.timestamp, intent: intent}, false)
 }

@@ -21,7 +21,7 @@ type judge struct {
 	histories    map[string]map[string]*rowHistory // by entity and key
 	operations   []*operation
 	acknowledged int
-	counted      int // acknowledged additions to the plain counter
+	reset        *operation // of the plain counter
 	problem      string
 	log          []string
 }
@@ -115,9 +115,7 @@ func (j *judge) history(entity, key string) *rowHistory {
 
 // acknowledge checks that every copy now shows a write, or something later.
 func (j *judge) acknowledge(op *operation) {
-	if j.acknowledged++; op.text == countPair {
-		j.counted++
-	}
+	j.acknowledged, op.acknowledged = j.acknowledged+1, len(j.log)
 	if op.key == "" {
 		return
 	}
@@ -220,12 +218,7 @@ func (j *judge) conclude() {
 			j.failf("%p was committed %d times", op, op.commits)
 		}
 	}
-	sent := len(only(j.operations, func(op *operation) bool { return op.text == countPair }))
-	if rows := j.current(s.layout.Model.Entity("pairs"))[string(number(9))]; j.counted > 0 || rows != nil {
-		if rows == nil || !between(int(types.AsInt([]byte(rows[0]["n"]))), j.counted, sent) {
-			j.failf("the counter is %q after %d additions, %d of them acknowledged", rows, sent, j.counted)
-		}
-	}
+	j.checkCounter()
 	s.now = s.now.Add(time.Hour)
 	j.checkOutcome()
 	if j.expires {
@@ -235,6 +228,25 @@ func (j *judge) conclude() {
 	j.expires = true // from here on, rows may have gone without a write
 	j.checkLinks()
 	j.checkClaims()
+}
+
+// checkCounter holds the plain counter to some order of its additions and its reset.
+func (j *judge) checkCounter() {
+	var n int
+	var wasReset bool
+	if rows := j.current(j.sim.layout.Model.Entity("pairs"))[string(number(9))]; rows != nil && rows[0]["n"] != "" {
+		n, wasReset = int(types.AsInt([]byte(rows[0]["n"]))), rows[0]["a"] != ""
+	}
+	sent := only(j.operations, func(op *operation) bool { return op.text == countPair })
+	certain := only(sent, func(op *operation) bool { return op.acknowledged > 0 })
+	if reset := j.reset; wasReset || reset != nil && reset.acknowledged > 0 {
+		n -= 1000
+		certain = only(certain, func(op *operation) bool { return reset.acknowledged > 0 && op.began >= reset.acknowledged })
+		sent = only(sent, func(op *operation) bool { return op.acknowledged == 0 || op.acknowledged > reset.began })
+	}
+	if !between(n, len(certain), len(sent)) {
+		j.failf("the counter shows %d additions, where there were %d to %d", n, len(certain), len(sent))
+	}
 }
 
 func between(n, low, high int) bool { return low <= n && n <= high }

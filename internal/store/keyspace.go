@@ -46,7 +46,7 @@ func (k *keyspace) prepareDesign(ctx context.Context) error {
 		k.unfilled[c.Name] = c.Fill
 	}
 	k.reads = k.deployment.newKeyspace()
-	k.reads.tenure = k.tenure
+	k.reads.tenure, k.reads.stored = k.tenure, k.stored
 	k.reads.layout, k.layout = k.stored.During()
 	return cmp.Or(k.reads.prepareEntities(ctx), k.prepareEntities(ctx))
 }

@@ -15,7 +15,8 @@ import (
 //
 //  1. Create the tables and columns, and store the old layout with the next inside.
 //     Every process then writes to all the tables, and reads from the old ones.
-//  2. Wait until none holds an older design, and sweep the journal (fence.go).
+//  2. Wait until none holds an older design (generation.go), have the cluster refuse
+//     writes by one (fence.go), and sweep the journal.
 //  3. Write each stored row to the tables that lack it (backfill.go).
 //  4. Verify those entities, and mend what differs (verify.go).
 //  5. Store the next layout alone. Every process then reads from it.
@@ -191,9 +192,28 @@ func (m *Migration) build(ctx context.Context, from, next *layout.Layout) error 
 // publish creates what is needed for a layout, stores another as the next
 // generation, and returns once no process holds an older one.
 func (m *Migration) publish(ctx context.Context, l, needed *layout.Layout) error {
+	err := m.alone(ctx, func(k *keyspace, current note) error {
+		k.layout = needed
+		if err := k.exec(ctx, append(k.missing(), k.missingColumns()...)...); err != nil {
+			return err
+		}
+		if err := k.save(ctx, layoutNote, l, current); err != nil {
+			return err
+		}
+		m.generation = k.generation
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return m.catchUp(ctx)
+}
+
+// alone calls fn while no other process deploys, if the stored layout is still the
+// one that the migration has got to.
+func (m *Migration) alone(ctx context.Context, fn func(k *keyspace, current note) error) error {
 	k := m.deployment.newKeyspace()
-	k.layout = needed
-	err := k.withLease(ctx, func() error {
+	return k.withLease(ctx, func() error {
 		notes, err := k.notes(ctx)
 		if err != nil {
 			return err
@@ -201,16 +221,8 @@ func (m *Migration) publish(ctx context.Context, l, needed *layout.Layout) error
 		if k.generation = notes[layoutNote].written; k.generation != m.generation {
 			return errOvertaken(k.name)
 		}
-		if err := k.exec(ctx, append(k.missing(), k.missingColumns()...)...); err != nil {
-			return err
-		}
-		return k.save(ctx, layoutNote, l, notes[layoutNote])
+		return fn(k, notes[layoutNote])
 	})
-	if err != nil {
-		return err
-	}
-	m.generation = k.generation
-	return m.catchUp(ctx)
 }
 
 func errOvertaken(keyspace string) error {
@@ -228,7 +240,8 @@ func (k *keyspace) missingColumns() (statements []string) {
 	return statements
 }
 
-// catchUp has this process take the migration's generation, and waits for the rest.
+// catchUp has this process take the migration's generation, waits for the rest, and
+// fences off any that did not follow.
 func (m *Migration) catchUp(ctx context.Context) error {
 	d := m.deployment
 	d.mu.Lock()
@@ -240,7 +253,10 @@ func (m *Migration) catchUp(ctx context.Context) error {
 	if d.current.Load().generation != m.generation {
 		return errOvertaken(d.name)
 	}
-	return m.await(ctx, func(outdated, _ int) int { return outdated })
+	if err := m.await(ctx, func(outdated, _ int) int { return outdated }); err != nil {
+		return err
+	}
+	return m.closeFences(ctx)
 }
 
 // await returns when none of the listed processes is of a chosen kind.

@@ -364,38 +364,47 @@ func TestMigratedQueriesEqualTheReference(t *testing.T) {
 	})
 }
 
-// pausing holds up every request from its nth, as if its process were stopped.
+// pausing holds up every request from its nth, as if its process were stopped. If
+// it is fatal, the process is killed as soon as it has sent that one.
 type pausing struct {
 	backend.Backend
 	left           atomic.Int64
+	fatal          bool
 	paused, resume chan struct{}
 }
 
 type theWrite struct{}
 
 func (p *pausing) Run(ctx context.Context, requests []backend.Request) {
-	if ctx.Value(theWrite{}) != nil && p.left.Add(-1) == 0 {
+	nth := ctx.Value(theWrite{}) != nil && p.left.Add(-1) == 0
+	if nth {
 		close(p.paused)
 	}
 	select {
 	case <-p.paused:
-		<-p.resume
+		if <-p.resume; p.fatal && !nth {
+			for i := range requests {
+				requests[i].Err = errKilled
+			}
+			return
+		}
 	default:
 	}
 	p.Backend.Run(ctx, requests)
 }
 
 // TestPausedWriterCausesNoDrift stops a process before each request of a write,
-// until its lease has gone and a whole migration has passed.
+// until its lease has gone and a whole migration has passed. It then goes on, or
+// sends that one request and is killed.
 func TestPausedWriterCausesNoDrift(t *testing.T) {
-	const notes = "CREATE ENTITY notes (id uuid DEFAULT uuid() PRIMARY KEY, topic int, page int DEFAULT 1);" +
-		"CREATE QUERY on_topic AS SELECT * FROM notes WHERE topic = ?;"
-	db := startLive(t, targets[1])
-	db = db.process(db.inner, db.design(club+notes))
-	resume := make(chan struct{})
-	var writers sync.WaitGroup
-	id := 0
-	for text, requests := range map[string]int{
+	const more = `
+CREATE ENTITY notes (id uuid DEFAULT uuid() PRIMARY KEY, topic int, page int DEFAULT 1);
+CREATE ENTITY slips (id uuid DEFAULT uuid() PRIMARY KEY, topic int, page int DEFAULT 1);
+CREATE ENTITY files (folder int, id int, size int, body text, PRIMARY KEY (folder, id));
+CREATE QUERY on_topic AS SELECT * FROM notes WHERE topic = ?;
+CREATE QUERY in_folder WITH layout = 'copy' AS SELECT body FROM files WHERE folder = ?;
+CREATE QUERY with_id WITH layout = 'copy' AS SELECT body FROM files WHERE id = ?;`
+	writes := map[string]int{ // with how many times each waits for the cluster
 		"UPDATE members SET team = 1, age = 2 WHERE id = %d":                    5,
 		"INSERT INTO members (id, team, age) VALUES (100%d, 1, 2)":              5,
 		"DELETE FROM members WHERE id = %d":                                     5,
@@ -404,34 +413,51 @@ func TestPausedWriterCausesNoDrift(t *testing.T) {
 		"INSERT INTO likes (member, item, stars, note) VALUES (%d, 2, 3, 'ok')": 1,
 		"DELETE FROM likes WHERE member = %d AND item = 1":                      1,
 		"INSERT INTO notes (topic) VALUES (%d)":                                 4,
-	} {
-		for n := range requests {
-			id++
-			db.do(fmt.Sprintf("INSERT INTO teams (id, name) VALUES (%d, 'early')", id))
-			db.do(fmt.Sprintf("INSERT INTO members (id, team, age) VALUES (%d, %[1]d, 1)", id))
-			db.do(fmt.Sprintf("INSERT INTO likes (member, item, stars) VALUES (%d, 1, 1)", id))
-			inner := &pausing{Backend: db.inner, paused: make(chan struct{}), resume: resume}
-			inner.left.Store(int64(n + 1))
-			other, text := db.process(inner, nil), fmt.Sprintf(text, id)
-			writers.Go(func() {
-				_, _ = backend.Exec(context.WithValue(t.Context(), theWrite{}, true), other, db.keyspace, text)
-			})
-			<-inner.paused
+		"INSERT INTO slips (topic) VALUES (%d)":                                 1,
+
+		"INSERT INTO files (folder, id, size, body) VALUES (%d, 1, 1, '" + strings.Repeat("x", 60_000) + "')": 2,
+	}
+	eachTarget(t, func(t *testing.T, target target) {
+		db := startLive(t, target)
+		if _, local := db.inner.(backend.Local); local {
+			t.Skip("no other process can write to it")
 		}
-	}
-	// Leases expire by the database's clock, and must first have ended by their holders'.
-	expire := time.AfterFunc(store.HurriedLease, func() { db.wait(int(store.HurriedLease.Seconds()) + 1) })
-	defer expire.Stop()
-	edited := db.design(biggerClub + notes + "CREATE QUERY on_page AS SELECT * FROM notes WHERE page = ?;")
-	err := db.migrate(t.Context(), edited, store.MigrateOptions{}, nil)
-	close(resume)
-	if writers.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	if err := db.Sweep(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	db.expectClean()
+		db = db.process(db.inner, db.design(club+more))
+		resume := make(chan struct{})
+		var writers sync.WaitGroup
+		id := 0
+		for text, requests := range writes {
+			for n := range 2 * requests {
+				id++
+				inner := &pausing{Backend: db.inner, fatal: n%2 == 1, paused: make(chan struct{}), resume: resume}
+				inner.left.Store(int64(n/2 + 1))
+				other, text := db.process(inner, nil), fmt.Sprintf(text, id)
+				other.insist(fmt.Sprintf("INSERT INTO teams (id, name) VALUES (%d, 'early')", id))
+				other.insist(fmt.Sprintf("INSERT INTO members (id, team, age) VALUES (%d, %[1]d, 1)", id))
+				other.insist(fmt.Sprintf("INSERT INTO likes (member, item, stars) VALUES (%d, 1, 1)", id))
+				other.insist(fmt.Sprintf("DELETE FROM files WHERE folder = %d AND id = 1", id))
+				writers.Go(func() {
+					_, _ = backend.Exec(context.WithValue(t.Context(), theWrite{}, true), other, db.keyspace, text)
+				})
+				<-inner.paused
+			}
+		}
+		// Leases expire by the database's clock, and must first have ended by their holders'.
+		expire := time.AfterFunc(store.HurriedLease, func() { db.wait(int(store.HurriedLease.Seconds()) + 1) })
+		defer expire.Stop()
+		err := db.migrate(t.Context(), db.design(biggerClub+more+`
+			CREATE QUERY on_page AS SELECT * FROM notes WHERE page = ?;
+			CREATE QUERY slips_on_page AS SELECT * FROM slips WHERE page = ?;
+			CREATE QUERY of_size AS SELECT id FROM files WHERE size = ?;`), store.MigrateOptions{}, nil)
+		close(resume)
+		if writers.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		if err := db.Sweep(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		db.expectClean()
+	})
 }
 
 const readings = `CREATE ENTITY readings (sensor int, at timestamp, value int, PRIMARY KEY (sensor, at)) WITH default_time_to_live = 5000;

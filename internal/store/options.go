@@ -31,9 +31,12 @@ type Options struct {
 	// other tables than those deployed.
 	MigrateCommand string
 
-	lease  time.Duration // for which a process holds a design; if negative, it needs none
-	settle time.Duration // within which a write that succeeds has reached all its tables
-	sleep  func(context.Context, time.Duration)
+	// The rest are for tests to change.
+	lease   time.Duration // for which a process holds a design or a permit
+	settle  time.Duration // within which a write that succeeds has reached all its tables
+	fixed   bool          // the design never changes, and nothing runs in the background
+	sleep   func(context.Context, time.Duration)
+	backOff func(ctx context.Context, failures int)
 }
 
 func (o *Options) complete() error {
@@ -41,7 +44,7 @@ func (o *Options) complete() error {
 		o.Clock = time.Now
 	}
 	if o.sleep == nil {
-		o.sleep = sleep
+		o.sleep, o.backOff = sleep, backOff
 	}
 	o.Concurrency, o.SweepInterval = cmp.Or(max(o.Concurrency, 0), 32), cmp.Or(o.SweepInterval, 5*time.Second)
 	o.lease, o.settle = cmp.Or(o.lease, 10*time.Second), cmp.Or(o.settle, 3*time.Second)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -18,14 +19,34 @@ import (
 // some tables hold could keep the row alive in those alone.
 
 // commitPlain commits writes to one row.
-func (t *txn) commitPlain(writes []boundWrite, decide decision) (err error) {
-	w := &writes[0]
-	if len(writes) > 1 || w.conditional() || w.readsRow {
-		return t.takeTurn(writes, decide)
+func (t *txn) commitPlain(writes []boundWrite, decide decision) error {
+	if w := &writes[0]; len(writes) == 1 && !w.conditional() && !w.readsRow {
+		if err := t.commitBlind(writes, decide); !errors.Is(err, errNeedsCare) {
+			return err
+		}
 	}
+	return t.takeTurn(writes, decide, true)
+}
+
+var (
+	errNeedsCare = errors.New("the write depends on what it read")
+	errOverdue   = errors.New("it took so long that it may have missed its place among the writes with conditions")
+)
+
+// commitBlind commits a write whose values do not depend on the row.
+func (t *txn) commitBlind(writes []boundWrite, decide decision) error {
+	w := &writes[0]
+	e, g := w.entity, w.entity.gate
+	held, err := g.enter(t)
+	if err != nil {
+		return err
+	} else if held == nil {
+		return t.takeTurn(writes, decide, false)
+	}
+	defer g.leave()
 	var before row
-	if !w.overwrites() {
-		if before, err = t.load(w.entity, w.key()); err != nil {
+	if t.readClock(); !w.overwrites() {
+		if before, err = t.load(e, w.key()); err != nil {
 			return err
 		}
 	}
@@ -34,10 +55,20 @@ func (t *txn) commitPlain(writes []boundWrite, decide decision) (err error) {
 	if err != nil || !after.exists() && w.kind != model.Delete {
 		return err
 	}
-	if before.exists() && !lasts(before, after) && slices.Contains(w.names(), false) {
-		return t.takeTurn(writes, decide) // it must write back what it read
+	if w.writesBack(before, after) {
+		return errNeedsCare
 	}
-	return t.spread(w.entity, t.stamp(writes, before, after, 0))
+	s := t.stamp(w, after, 0)
+	s.keepOnly(w, before)
+	if err := t.spread(e, s); err != nil || g.unbroken(&g.blind, held) {
+		return err
+	}
+	return unfinishedWrite(e, errOverdue)
+}
+
+// writesBack reports whether a write, being of the whole row, has values that it read.
+func (w *boundWrite) writesBack(before, after row) bool {
+	return before.exists() && after.exists() && !lasts(before, after) && slices.Contains(w.names(), false)
 }
 
 func lasts(before, after row) bool {
@@ -58,34 +89,26 @@ func (w *boundWrite) names() []bool {
 	return named
 }
 
-// stamp returns the write that turns one row into another, at a timestamp above
-// a given one and above all that this process has used. It leaves room below
-// for a purge.
-func (t *txn) stamp(writes []boundWrite, before, after row, above int64) stamped {
-	e := writes[0].entity
-	s := stamped{row: t.copyOf(e, after)}
-	for last := &e.home.protocol.stamped; ; {
-		old := last.Load()
-		if s.timestamp = max(t.now.UnixMicro(), old+2, above+2); last.CompareAndSwap(old, s.timestamp) {
-			break
-		}
+// stamp returns the write of a whole row, at a timestamp above a given one and
+// above all that this process has used. It leaves room below for a purge.
+func (t *txn) stamp(w *boundWrite, after row, above int64) stamped {
+	now := max(t.now.UnixMicro(), above+2)
+	s := stamped{w.entity.home.deployment.timestamps.Take(now-1, 2) + 1, t.copyOf(w.entity, after)}
+	copy(s.values, w.key())
+	return s
+}
+
+// keepOnly leaves out the columns that a blind write does not name, unless the
+// row expires.
+func (s stamped) keepOnly(w *boundWrite, before row) {
+	if w.overwrites() || !lasts(before, s.row) {
+		return
 	}
-	copy(s.values, writes[0].key())
-	if !lasts(before, after) {
-		return s
-	}
-	old, named := t.copyOf(e, before), make([]bool, len(e.columns))
-	for i := range writes {
-		for slot, is := range writes[i].names() {
-			named[slot] = named[slot] || is
-		}
-	}
-	for slot := range e.columns {
-		if !named[slot] && same(old.values[slot], s.values[slot]) {
+	for slot, named := range w.names() {
+		if !named {
 			s.values[slot] = types.Unset
 		}
 	}
-	return s
 }
 
 // maxBatchBytes keeps a logged batch well under the 50 KiB at which Cassandra
@@ -99,23 +122,23 @@ func (t *txn) spread(e *entity, s stamped) error {
 	if err != nil {
 		return err
 	}
-	var statements []backend.Bound
-	size := 0
+	statements, size := make([]backend.Bound, 0, len(t.requests)+1), 0
 	for _, r := range t.requests {
 		statements = append(statements, r.Bound)
 		for _, v := range r.Values {
 			size += len(v) + 32 // about what a cell takes beside its value
 		}
 	}
-	if tables > 1 && size > maxBatchBytes {
-		requests := slices.Clone(t.requests)
-		t.requests = t.requests[:0]
-		in := t.newIntent(e, s.values[:len(e.Key)], s.encode(e), nil)
-		return t.journaled(in, func() error { return runAll(t.ctx, t.runner, requests) })
-	}
 	t.requests = t.requests[:0]
-	r := t.addTogether(statements)
-	if r.Timestamp = backend.Some(s.timestamp); tables > 1 {
+	if tables > 1 && size > maxBatchBytes {
+		return t.journaled(t.newIntent(e, s.values[:len(e.Key)], s.encode(e), nil), func() error {
+			for _, statement := range statements {
+				t.addFenced(e, s.timestamp, statement)
+			}
+			return t.flush()
+		})
+	}
+	if r := t.addFenced(e, s.timestamp, statements...); tables > 1 {
 		r.Batch.Kind = syntax.Logged
 	}
 	return t.unjournaled(e, s, t.flush())
@@ -161,63 +184,3 @@ func (t *txn) addStamped(e *entity, s stamped) (tables int, err error) {
 }
 
 func isNull(v []byte) bool { return v == nil }
-
-// turns orders the writes that depend on a plain row as it was, such as those
-// with a condition. A compare-and-set on the row itself would not mix with the
-// plain writes' timestamps. So they take turns by a compare-and-set beside it,
-// which records the plain write decided on, and each first repeats the last.
-//
-// That makes them atomic with each other. Declaring one in the model puts the
-// entity on the versioned path, where they are atomic with every write.
-type turns struct{ read, swap backend.Statement }
-
-const createTurnsTable = "CREATE TABLE IF NOT EXISTS " + layout.TurnsTable +
-	" (entity text, hash bigint, version bigint, history blob, row blob, PRIMARY KEY ((entity, hash)))"
-
-func (u *turns) prepare(p *preparer) {
-	const key = " WHERE entity = ? AND hash = ?"
-	u.read = p.prepare("SELECT version, history, row FROM " + layout.TurnsTable + key)
-	u.swap = p.prepare("UPDATE " + layout.TurnsTable + " USING TTL 3600 SET version = ?, history = ?, row = ?" + key + " IF version = ?")
-}
-
-func (t *txn) takeTurn(writes []boundWrite, decide decision) error {
-	e, identity := writes[0].entity, writes[0].key()
-	u := &e.home.protocol.turns
-	key := [][]byte{[]byte(e.Name), types.Int64(layout.HashOf(e.Entity, identity))} // rows that collide only share turns
-	readTurn := func() (version int64, h history, write []byte, err error) {
-		rows, _, err := t.read(u.read, key, nil)
-		if len(rows) == 0 {
-			return 0, nil, nil, err
-		}
-		return versionOf(rows[0][0]), rows[0][1], rows[0][2], err
-	}
-	var s stamped
-	err := t.retry(e, func() error {
-		base, h, last, err := readTurn()
-		if t.readClock(); last != nil {
-			err = t.spread(e, e.decodeStamped(last))
-		}
-		if err != nil {
-			return err
-		}
-		before, err := t.load(e, identity)
-		if before = t.unexpired(before); err != nil {
-			return err
-		}
-		after, err := decide(before)
-		if err != nil {
-			return err
-		}
-		id := types.NewTimeUUID(t.now)
-		s = t.stamp(writes, before, after, base)
-		values := slices.Concat([][]byte{types.Int64(s.timestamp), h.with(base, id, t.now), s.encode(e)}, key, [][]byte{versionValue(base)})
-		return t.swap(e, []backend.Bound{{Statement: u.swap, Values: values}}, base, id, func() (history, error) {
-			_, h, _, err := readTurn()
-			return h, err
-		})
-	})
-	if err != nil {
-		return err
-	}
-	return unfinishedWrite(e, t.spread(e, s))
-}

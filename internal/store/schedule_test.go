@@ -70,6 +70,8 @@ type operation struct {
 	commits int // of its row, and
 	version int // where the last of them is in the row's history
 	failed  bool
+
+	began, acknowledged int // as places in the log; the last is 0 if it never was
 }
 
 // workload says what one schedule's writes are to.
@@ -77,6 +79,7 @@ type workload struct {
 	entities              []string
 	users                 int
 	unique, join, expires bool
+	resets                bool // one blind write sets the counter that the others add to
 }
 
 // The TTLs of a schedule: one ends within it, and one when the judge chooses.
@@ -123,6 +126,9 @@ func (s *simulator) randomOperation(w workload) *operation {
 		}
 		id = []byte(oneOf(r, known))
 	default:
+		if w.resets {
+			return s.counterOperation()
+		}
 		return pairOperation(r, some(2, true), ttl)
 	}
 	if r.IntN(8) == 0 {
@@ -132,7 +138,21 @@ func (s *simulator) randomOperation(w workload) *operation {
 	return &operation{entity: entity, key: string(id), text: text, values: slices.Concat([][]byte{ttl}, values, [][]byte{id})}
 }
 
-const countPair = "UPDATE pairs SET n = n + 1 WHERE x = 9 AND y = 9"
+const (
+	countPair = "UPDATE pairs SET n = n + 1 WHERE x = 9 AND y = 9"
+	resetPair = "UPDATE pairs SET n = 1000, a = 1 WHERE x = 9 AND y = 9"
+)
+
+func (s *simulator) counterOperation() *operation {
+	switch {
+	case s.r.IntN(2) == 0:
+		return &operation{text: countPair}
+	case s.reset == nil && s.r.IntN(3) > 0:
+		s.reset = &operation{text: resetPair}
+		return s.reset
+	}
+	return &operation{text: "UPDATE pairs SET body = 0x01 WHERE x = 9 AND y = 9"}
+}
 
 func pairOperation(r *rand.Rand, a, ttl []byte) *operation {
 	body := oneOf(r, [][]byte{nil, {1}, {2}, make([]byte, 40_000)}) // the last is too wide for a batch
@@ -158,7 +178,7 @@ func (s *simulator) knownPosts() []string {
 // perform runs an operation, and has its outcome judged.
 func (p *process) perform(op *operation) error {
 	s := p.sim
-	p.operation, p.killed = op, false
+	p.operation, p.killed, op.began = op, false, len(s.log)
 	s.log = append(s.log, fmt.Sprintf("\n%p starts %s %v", op, op.text, each(op.values, func(v []byte) []byte { return v[:min(len(v), 16)] })))
 	result, err := p.send(op.text, op.values...)
 	s.log = append(s.log, fmt.Sprintf("\n%p returns %v", op, err))
@@ -194,6 +214,7 @@ func (s *simulator) play(seed uint64) {
 		{entities: []string{"users"}, users: 2 + r.IntN(2), unique: true},
 		{entities: []string{"posts"}},
 		{entities: []string{"pairs"}},
+		{entities: []string{"pairs"}, resets: true},
 		{entities: []string{"teams", "users"}, users: 1 + r.IntN(2), join: true},
 		{entities: []string{"regions", "teams", "users"}, users: 1 + r.IntN(2), join: true},
 		{entities: []string{"regions", "teams", "users", "users"}, users: 2, unique: true, join: true},
@@ -207,7 +228,9 @@ func (s *simulator) play(seed uint64) {
 	for range 2 + r.IntN(3) {
 		jobs = append(jobs, func(p *process) {
 			for range 1 + r.IntN(4) {
-				_ = p.perform(s.randomOperation(w))
+				if _ = p.perform(s.randomOperation(w)); r.IntN(2) == 0 {
+					p.store.Poll(s.t.Context())
+				}
 			}
 		})
 	}

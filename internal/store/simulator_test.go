@@ -58,7 +58,7 @@ func newSimulator(t *testing.T) *simulator {
 	for range 7 {
 		p := &process{Backend: kept{s.engine}, sim: s, statements: map[string]backend.Statement{}}
 		options := store.Options{Clock: func() time.Time { return s.now.Add(p.skew) }, Concurrency: 1, SweepInterval: -1}
-		p.store = must(store.Open(t.Context(), p, s.layout, store.WithoutPauses(options)))
+		p.store = must(store.Open(t.Context(), p, s.layout, store.Simulated(options, func() { s.now = s.now.Add(store.HurriedLease / 20) })))
 		s.processes = append(s.processes, p)
 	}
 	s.quiet, s.processes = s.processes[0], s.processes[1:]
@@ -181,6 +181,9 @@ func (s *simulator) interleave(jobs []func(*process)) {
 		wake int
 	}
 	skew := oneOf(s.r, []time.Duration{1, 200 * time.Millisecond, 20 * time.Second})
+	if s.resets {
+		skew = 1 // or it would settle the order of plain writes
+	}
 	pauses, step := oneOf(s.r, []float64{0, 0.03, 0.12}), 0
 	var all []*running
 	for i, job := range jobs {

@@ -14,7 +14,7 @@
 // fetches and filters to the output, which groups, sorts, limits and pages.
 //
 // A migration replaces a keyspace's design while it is in use (migrate.go), and a
-// process that misses that is kept from writing by the old one (fence.go).
+// process that misses that is kept from writing by the old one (generation.go).
 //
 // The store reaches the database only through prepared CQL statements.
 package store

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -70,6 +72,39 @@ func TestSixteenWritersOnOneRow(t *testing.T) {
 		wg.Wait()
 		db.expect("SELECT id, n FROM moving ORDER BY n DESC", fmt.Sprint(1, writers*each))
 		db.expect("SELECT id, n FROM still WHERE id = 1", fmt.Sprint(1, writers*each))
+	})
+}
+
+// An addition that the model does not declare must not undo a plain write that
+// another process makes between its read and its write.
+func TestUndeclaredConditionsHoldOffPlainWrites(t *testing.T) {
+	eachTarget(t, func(t *testing.T, target target) {
+		db := startLive(t, target)
+		if _, local := db.inner.(backend.Local); local {
+			t.Skip("its writes are atomic")
+		}
+		l := db.design("CREATE ENTITY tallies (id int PRIMARY KEY, n int);")
+		setter, sending, land := db.process(db.inner, l), make(chan struct{}), make(chan struct{})
+		var slow atomic.Bool
+		setter = setter.process(watching{db.inner, func(r *backend.Request) {
+			if r.Batch != nil && slow.Swap(false) {
+				close(sending)
+				<-land
+			}
+		}}, nil)
+		adder := setter.process(db.inner, nil)
+		setter.insist("INSERT INTO tallies (id, n) VALUES (1, 5)")
+		slow.Store(true)
+		var both sync.WaitGroup
+		both.Go(func() { setter.insist("INSERT INTO tallies (id, n) VALUES (1, 100)") })
+		<-sending
+		time.AfterFunc(200*time.Millisecond, func() { close(land) })
+		adder.do("UPDATE tallies SET n = n + 1 WHERE id = 1")
+		both.Wait()
+		adder.expect("SELECT n FROM tallies WHERE id = 1", "101")
+		setter.do("INSERT INTO tallies (id, n) VALUES (1, 200)") // by a turn
+		adder.expect("UPDATE tallies SET n = 201 WHERE id = 1 IF n = 200", "true")
+		setter.expect("SELECT n FROM tallies WHERE id = 1", "201")
 	})
 }
 

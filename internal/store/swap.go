@@ -114,7 +114,7 @@ func (t *txn) insist(statements ...backend.Bound) (a answer, doubted bool, err e
 		if doubted = true; t.ctx.Err() != nil {
 			break
 		}
-		t.backOff(doubts + 3)
+		t.options.backOff(t.ctx, doubts+3)
 	}
 	return a, doubted, err
 }
