@@ -3,6 +3,7 @@ package design
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/partita-db/partita/internal/layout"
@@ -87,6 +88,38 @@ func TestRandomModelsGetSoundDesigns(t *testing.T) {
 				fail("%s does not obey its pins", q.Name)
 			}
 		}
+	}
+}
+
+// No key of these models has more rows than the most buckets can hold.
+func TestHugeModelsKeepTheLimits(t *testing.T) {
+	grow := strings.NewReplacer("rows = 5000000 ", "rows = 150000000 ", "BYTES 20000", "BYTES 200", "at timestamp", "at bigint")
+	scans := 0
+	for seed := range uint64(200) {
+		g := newGenerator(seed)
+		text := grow.Replace(g.model(1+g.IntN(3), 1+g.IntN(6), g.IntN(3)))
+		if seed%2 == 0 {
+			text = strings.ReplaceAll(text, "at bigint", "at bigint PER_DAY 86400000")
+		}
+		r := designText(t, text)
+		for _, table := range r.Tables {
+			if table.Largest.Exceeds(Limits) {
+				t.Fatalf("seed %d: %s passes the limits in\n%s\n%s", seed, table.Name, text, summary(r))
+			}
+		}
+		for _, plan := range r.Layout.Plans {
+			scans += bit(plan.Reads[0].Scan)
+		}
+		stored, err := r.Layout.Encode()
+		if err == nil {
+			_, err = layout.Decode(stored)
+		}
+		if _, differences := r.Layout.Adopt(r.Layout); err != nil || differences != nil {
+			t.Fatalf("seed %d: the design does not open again: %v %v\n%s", seed, err, differences, text)
+		}
+	}
+	if scans == 0 {
+		t.Error("no query was answered by a scan")
 	}
 }
 

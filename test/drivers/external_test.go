@@ -5,6 +5,7 @@ package drivers
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/test/harness"
 )
 
 // installed returns a path in the folder that test/external.sh fills.
@@ -40,6 +42,31 @@ func output(t *testing.T, name string, args ...string) string {
 		t.Fatalf("%s: %v\n%s%s", cmd, err, out, &stderr)
 	}
 	return string(out)
+}
+
+// partita runs the program, and returns what it printed.
+func partita(t *testing.T, args ...string) string {
+	t.Helper()
+	return output(t, program, args...)
+}
+
+func scratch(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// borrowKeyspace returns Cassandra's address, and a name that is dropped after the test.
+func borrowKeyspace(t *testing.T) (address, keyspace string) {
+	address, keyspace = harness.FindCassandra(t).Address(), fmt.Sprintf("tools_%08x", rand.Uint32())
+	t.Cleanup(func() {
+		session, err := newCluster(address).CreateSession()
+		check(t, err)
+		defer session.Close()
+		check(t, session.Query("DROP KEYSPACE IF EXISTS "+keyspace).Exec())
+	})
+	return address, keyspace
 }
 
 func python(t *testing.T, script, address string, args ...string) string {

@@ -5,40 +5,12 @@ package drivers
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/partita-db/partita/test/harness"
 )
-
-// partita runs the program, and returns what it printed.
-func partita(t *testing.T, args ...string) string {
-	t.Helper()
-	return output(t, program, args...)
-}
-
-func scratch(t *testing.T, name, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-// borrowKeyspace returns Cassandra's address, and a name that is dropped after the test.
-func borrowKeyspace(t *testing.T) (address, keyspace string) {
-	address, keyspace = harness.FindCassandra(t).Address(), fmt.Sprintf("tools_%08x", rand.Uint32())
-	t.Cleanup(func() {
-		session, err := newCluster(address).CreateSession()
-		check(t, err)
-		defer session.Close()
-		check(t, session.Query("DROP KEYSPACE IF EXISTS "+keyspace).Exec())
-	})
-	return address, keyspace
-}
 
 const brandsModel = `
 CREATE ENTITY vehicles (id int PRIMARY KEY, brand text, color text, wheel_size double);

@@ -76,8 +76,9 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	w, bin := workshop(t), t.TempDir()
 	// A module cache of the test's own is filled from the usual one, which so never sees the made-up tag.
 	downloads := filepath.Join(w.run("", "go", "env", "GOMODCACHE"), "cache", "download")
+	proxies := "file://" + filepath.ToSlash(downloads) + "," + w.run("", "go", "env", "GOPROXY")
 	w.env = append(w.env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+w.publish()+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
-		"GOPRIVATE="+module, "GOPROXY=file://"+filepath.ToSlash(downloads), "GOSUMDB=off",
+		"GOPRIVATE="+module, "GOPROXY="+proxies, "GOSUMDB=off",
 		"GOMODCACHE="+filepath.Join(w.dir, "modules"), "GOBIN="+bin, "CGO_ENABLED=0")
 	w.run("", "go", "install", "-modcacherw", "-trimpath", module+"/cmd/partita@"+tag)
 	w.check(os.RemoveAll(w.dir))
