@@ -12,11 +12,6 @@ import (
 	"github.com/partita-db/partita/internal/server/client"
 )
 
-var schemaStatements = []string{
-	"CREATE KEYSPACE bench WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
-	"CREATE TABLE bench.items (p bigint, c int, version bigint, name text, body text, PRIMARY KEY (p, c))",
-}
-
 const (
 	columns       = "p, c, version, name, body"
 	width         = 5
@@ -33,7 +28,8 @@ type dataset struct {
 	versions []atomic.Int64 // how often each row has been written
 	order    []int          // in which writes go round the rows
 	written  atomic.Int64
-	runs     int // of workloads, which seeds their random numbers
+	work     map[*workload]int // done so far by each that has been set up
+	runs     int               // of workloads, which seeds their random numbers
 }
 
 func newDataset(rows int) *dataset {
@@ -44,12 +40,32 @@ func newDataset(rows int) *dataset {
 		text:     make([]byte, rows*textBytes),
 		versions: make([]atomic.Int64, rows),
 		order:    random.Perm(rows),
+		work:     map[*workload]int{},
 	}
 	for i := range d.text {
 		d.text[i] = letters[random.IntN(len(letters))]
 	}
 	return d
 }
+
+func createKeyspace(name string) string {
+	return "CREATE KEYSPACE " + name + " WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}"
+}
+
+func (d *dataset) keyspace() string { return fmt.Sprint("bench", d.rows) }
+
+func (d *dataset) create(conn *client.Conn) error {
+	return execAll(conn, createKeyspace(d.keyspace()),
+		"CREATE TABLE "+d.keyspace()+".items (p bigint, c int, version bigint, name text, body text, PRIMARY KEY (p, c))")
+}
+
+func (d *dataset) use(conn *client.Conn) error { return execAll(conn, "USE "+d.keyspace()) }
+
+// featureKeys is the number of rows in the tables of features.
+func (d *dataset) featureKeys() int { return max(d.rows/10, 32_000) }
+
+// own returns a random one of the feature keys that caller i of n has to itself.
+func (d *dataset) own(random *rand.Rand, i, n int) int { return i + n*random.IntN(d.featureKeys()/n) }
 
 // row holds one row's values, in the order of columns.
 type row struct {

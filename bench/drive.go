@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +24,8 @@ type tally struct {
 
 // driver keeps a server busy.
 type driver struct {
-	*config
+	*shape
+	version protocol.Version
 	address string
 	data    *dataset
 }
@@ -37,40 +38,63 @@ func after(d time.Duration) enough {
 	return func(*protocol.Result) bool { return time.Until(end) <= 0 }
 }
 
-// drive runs a workload until each of its callers has had enough.
+// drive runs a workload once, on connections of its own.
 func (d *driver) drive(ctx context.Context, w *workload, done enough) (tally, error) {
+	lanes, err := d.connect(ctx, w)
+	defer lanes.close()
+	if err != nil {
+		return tally{}, err
+	}
+	return lanes.run(done)
+}
+
+// lanes are the connections of a workload.
+type lanes []*lane
+
+// connect returns lanes that must be closed, even with an error.
+func (d *driver) connect(ctx context.Context, w *workload) (all lanes, err error) {
 	inFlight := d.inFlight
 	if w.serial {
 		inFlight = d.connections
 	}
 	callers := w.callers(d.data, inFlight)
-	lanes := make([]*lane, d.connections)
-	for i := range lanes {
+	for i := range d.connections {
 		conn, err := client.Dial(ctx, d.address, client.Options{Version: d.version})
 		if err != nil {
-			return tally{}, err
+			return all, err
 		}
-		defer conn.Close()
-		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		lanes[i] = &lane{workload: w, conn: conn, callers: callers[i*len(callers)/len(lanes) : (i+1)*len(callers)/len(lanes)]}
-		if err := lanes[i].prepare(w.statements); err != nil {
-			return tally{}, err
+		l := &lane{workload: w, conn: conn, callers: callers[i*inFlight/d.connections : (i+1)*inFlight/d.connections]}
+		l.unwatch = context.AfterFunc(ctx, func() { conn.Close() })
+		all = append(all, l)
+		if err := cmp.Or(d.data.use(conn), l.prepare(w.statements)); err != nil {
+			return all, err
 		}
 	}
+	return all, nil
+}
 
+func (all lanes) close() {
+	for _, l := range all {
+		l.unwatch()
+		l.conn.Close()
+	}
+}
+
+// run goes on until each caller has had enough.
+func (all lanes) run(done enough) (tally, error) {
 	var running sync.WaitGroup
-	errs := make([]error, len(lanes))
+	errs := make([]error, len(all))
 	start := time.Now()
-	for i, l := range lanes {
+	for i, l := range all {
 		running.Go(func() { errs[i] = l.run(done) })
 	}
 	running.Wait()
 	total := tally{elapsed: time.Since(start)}
-	for _, l := range lanes {
+	for _, l := range all {
 		total.work += l.work
 		total.latencies = append(total.latencies, l.latencies...)
 	}
-	return total, errors.Join(errs...)
+	return total, cmp.Or(errs...)
 }
 
 // lane is one connection, with a stream for each of its callers.
@@ -78,6 +102,7 @@ type lane struct {
 	tally
 	workload   *workload
 	conn       *client.Conn
+	unwatch    func() bool
 	callers    []caller
 	statements []*client.Prepared
 	sent       []time.Time // beside callers
@@ -121,7 +146,7 @@ func inline(text string, statement *client.Prepared, params *client.Params) []by
 }
 
 func (l *lane) run(done enough) error {
-	l.sent = make([]time.Time, len(l.callers))
+	l.tally, l.sent = tally{}, make([]time.Time, len(l.callers))
 	for stream := range l.callers {
 		l.send(int16(stream), time.Now())
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/partita-db/partita/internal/cql/types"
@@ -26,9 +27,9 @@ var largeValue = sync.OnceValue(func() []byte {
 var extremes = []*workload{
 	{
 		key: "reversed", title: "Reversed 20-row slices of a million-row partition",
-		setup: creates([]string{"CREATE TABLE bench.wide (p int, c int, PRIMARY KEY (p, c))"},
-			"INSERT INTO bench.wide (p, c) VALUES (0, ?)", wideRows, func(i int) [][]byte { return ints(i) }),
-		statements: []string{"SELECT c FROM bench.wide WHERE p = 0 AND c <= ? ORDER BY c DESC LIMIT 20"},
+		setup: creates([]string{"CREATE TABLE wide (p int, c int, PRIMARY KEY (p, c))"},
+			"INSERT INTO wide (p, c) VALUES (0, ?)", wideRows, func(i int) [][]byte { return ints(i) }),
+		statements: []string{"SELECT c FROM wide WHERE p = 0 AND c <= ? ORDER BY c DESC LIMIT 20"},
 		callers: steppers(func(_ *dataset, _, _ int, random *rand.Rand) step {
 			return func(params *client.Params) (int, func([][]byte) error) {
 				want := make([]int, 20)
@@ -42,15 +43,15 @@ var extremes = []*workload{
 	},
 	{
 		key: "queue", title: "The head of a queue, behind 900 tombstones",
-		setup: func(conn *client.Conn) error {
-			err := creates([]string{"CREATE TABLE bench.queue (p int, c int, PRIMARY KEY (p, c))"},
-				"INSERT INTO bench.queue (p, c) VALUES (0, ?)", queueDepth+1, func(i int) [][]byte { return ints(i) })(conn)
+		setup: func(conn *client.Conn, _ *dataset) error {
+			err := create(conn, []string{"CREATE TABLE queue (p int, c int, PRIMARY KEY (p, c))"},
+				"INSERT INTO queue (p, c) VALUES (0, ?)", queueDepth+1, func(i int) [][]byte { return ints(i) })
 			if err != nil {
 				return err
 			}
-			return fill(conn, "DELETE FROM bench.queue WHERE p = 0 AND c = ?", queueDepth, func(i int) [][]byte { return ints(i) })
+			return fill(conn, "DELETE FROM queue WHERE p = 0 AND c = ?", queueDepth, func(i int) [][]byte { return ints(i) })
 		},
-		statements: []string{"SELECT c FROM bench.queue WHERE p = 0 LIMIT 1"},
+		statements: []string{"SELECT c FROM queue WHERE p = 0 LIMIT 1"},
 		callers: steppers(func(*dataset, int, int, *rand.Rand) step {
 			return func(*client.Params) (int, func([][]byte) error) { return 0, gives(ints(queueDepth)...) }
 		}),
@@ -72,7 +73,7 @@ var extremes = []*workload{
 	},
 	{
 		key: "in", title: "IN over 500 partitions",
-		statements: []string{"SELECT p FROM bench.items WHERE p IN ? AND c = 0"},
+		statements: []string{"SELECT p FROM items WHERE p IN ? AND c = 0"},
 		callers: steppers(func(d *dataset, _, _ int, random *rand.Rand) step {
 			return func(params *client.Params) (int, func([][]byte) error) {
 				partitions := d.rows / partitionRows
@@ -91,14 +92,36 @@ var extremes = []*workload{
 		}),
 	},
 	{
+		key: "churn", title: "A batch of 5 rows with a TTL, a read, then a delete of their partition",
+		setup: creates([]string{"CREATE TABLE carts (p int, c int, PRIMARY KEY (p, c))"}, "", 0, nil),
+		statements: []string{
+			"BEGIN UNLOGGED BATCH " + strings.Repeat("INSERT INTO carts (p, c) VALUES (?, ?) USING TTL 3600; ", 5) + "APPLY BATCH",
+			"SELECT c FROM carts WHERE p = ?", "DELETE FROM carts WHERE p = ?",
+		},
+		callers: steppers(func(_ *dataset, i, n int, _ *rand.Rand) step {
+			turn := -1
+			return func(params *client.Params) (int, func([][]byte) error) {
+				turn++
+				p := i + n*(turn/3)
+				switch params.Values = ints(p); turn % 3 {
+				case 0:
+					params.Values = ints(p, 0, p, 1, p, 2, p, 3, p, 4)
+				case 1:
+					return 1, gives(ints(0, 1, 2, 3, 4)...)
+				}
+				return turn % 3, nil
+			}
+		}),
+	},
+	{
 		key: "text", title: "Point reads, unprepared", unprepared: true,
 		statements: []string{selectRows + "p = ? AND c = ?"}, callers: readers(1),
 	},
 	{
 		key: "large", title: "1 MB values, one in flight: reads, 10% writes", serial: true,
-		setup: creates([]string{"CREATE TABLE bench.large (id int PRIMARY KEY, body blob)"},
-			"INSERT INTO bench.large (id, body) VALUES (?, ?)", largeRows, func(i int) [][]byte { return append(ints(i), largeValue()[i:]) }),
-		statements: []string{"SELECT body FROM bench.large WHERE id = ?", "INSERT INTO bench.large (id, body) VALUES (?, ?)"},
+		setup: creates([]string{"CREATE TABLE large (id int PRIMARY KEY, body blob)"},
+			"INSERT INTO large (id, body) VALUES (?, ?)", largeRows, func(i int) [][]byte { return append(ints(i), largeValue()[i:]) }),
+		statements: []string{"SELECT body FROM large WHERE id = ?", "INSERT INTO large (id, body) VALUES (?, ?)"},
 		callers: steppers(func(_ *dataset, _, _ int, random *rand.Rand) step {
 			return func(params *client.Params) (int, func([][]byte) error) {
 				id := random.IntN(largeRows)

@@ -1,7 +1,7 @@
-// Command bench measures Partita beside a tuned Apache Cassandra, through the
-// native protocol, and prints a Markdown table. It runs on Linux.
+// Command bench measures Partita beside a tuned Apache Cassandra, and prints
+// Markdown tables. It runs on Linux.
 //
-//	go run ./bench                                   the full comparison
+//	go run ./bench -plot docs/performance.svg        the full comparison
 //	go run ./bench -quick                            a short one, too cold to quote
 //	go run ./bench -alone -only read -profile DIR    Partita alone, with CPU profiles
 //
@@ -14,6 +14,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -28,15 +29,14 @@ import (
 )
 
 type config struct {
-	rows          int
-	inFlight      int
-	connections   int
-	version       protocol.Version
-	warm, measure time.Duration
-	workloads     []*workload
-	alone         bool
-	profiles      string
-	cassandraPort int
+	shapes         []*shape
+	workloads      []*workload
+	jobs           bool
+	version        protocol.Version
+	warm, measure  time.Duration
+	alone          bool
+	profiles, plot string
+	cassandraPort  int
 }
 
 func main() {
@@ -57,55 +57,75 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	starters := []starter{startPartita}
-	if !c.alone {
-		starters = append(starters, startCassandra)
+	ours, err := measureAll(ctx, c, startPartita)
+	theirs := new(results)
+	if err == nil && !c.alone {
+		theirs, err = measureAll(ctx, c, startCassandra)
 	}
-	var results []map[*workload]figures
-	for _, start := range starters {
-		measured, err := measureAll(ctx, c, start)
-		if err != nil {
-			return err
-		}
-		results = append(results, measured)
+	// What was measured before a failure is still worth having.
+	printReport(os.Stdout, c, ours, theirs)
+	if c.plot != "" {
+		err = errors.Join(err, os.WriteFile(c.plot, plot(c, ours, theirs), 0o644))
 	}
-	printReport(os.Stdout, c, results)
-	return nil
+	return err
 }
 
 func parseFlags() (*config, error) {
-	c := new(config)
-	flag.IntVar(&c.rows, "rows", 400_000, "rows in the table, of about 100 bytes each")
-	flag.IntVar(&c.inFlight, "in-flight", 128, "requests in flight, over all connections")
-	flag.IntVar(&c.connections, "connections", 1, "connections")
-	flag.DurationVar(&c.warm, "warm", 30*time.Second, "Cassandra's warm-up for each workload, doubled for its first")
-	flag.DurationVar(&c.measure, "measure", 15*time.Second, "how long each workload is measured")
+	c, own := new(config), &shape{title: "Results"}
+	flag.IntVar(&own.rows, "rows", 400_000, "in place of -shapes: rows in the table, of about 100 bytes each")
+	flag.IntVar(&own.inFlight, "in-flight", 128, "in place of -shapes: requests in flight, over all connections")
+	flag.IntVar(&own.connections, "connections", 1, "in place of -shapes: connections")
+	flag.DurationVar(&c.warm, "warm", 16*time.Second, "Cassandra's warm-up for a workload: three times this for its first, a quarter for one it has met")
+	flag.DurationVar(&c.measure, "measure", 5*time.Second, "how long each workload is measured")
 	flag.BoolVar(&c.alone, "alone", false, "measure Partita only")
 	flag.StringVar(&c.profiles, "profile", "", "write a CPU profile of Partita for each workload into this `folder`")
+	flag.StringVar(&c.plot, "plot", "", "draw the ratios into this SVG `file`")
 	flag.IntVar(&c.cassandraPort, "cassandra-port", 19242, "the port for Cassandra, which takes the next one too")
 	version := flag.Int("protocol", 5, "the version of the native protocol")
-	quick := flag.Bool("quick", false, "warm up and measure for 3 s")
-	only := flag.String("only", "", "run only these workloads, of "+strings.Join(workloadKeys(), ","))
+	quick := flag.Bool("quick", false, "warm up and measure for 2 s, in the base shape unless -shapes names others, with a million rows for large")
+	only := flag.String("only", "", "run only these, of "+strings.Join(append(workloadKeys(), jobsKey), ","))
+	shapes := flag.String("shapes", "", "run only these, of base,single,many,large")
 	flag.Parse()
 
 	c.version = protocol.Version(*version)
-	c.rows -= c.rows % partitionRows
+	c.shapes = standardShapes(10_000_000)
 	if *quick {
-		c.warm, c.measure = 3*time.Second, 3*time.Second
-	}
-	if c.rows <= 0 || c.connections < 1 || c.inFlight < c.connections || c.inFlight > 32_000 {
-		return nil, fmt.Errorf("need -rows of %d or more, and 1 <= -connections <= -in-flight <= 32000", partitionRows)
-	}
-	if *only == "" {
-		c.workloads = workloads
-		return c, nil
-	}
-	for key := range strings.SplitSeq(*only, ",") {
-		i := slices.Index(workloadKeys(), key)
-		if i < 0 {
-			return nil, fmt.Errorf("no workload is called %q; there are %s", key, strings.Join(workloadKeys(), ", "))
+		c.warm, c.measure, c.shapes = 2*time.Second, 2*time.Second, standardShapes(1_000_000)
+		if *shapes == "" {
+			*shapes = "base"
 		}
-		c.workloads = append(c.workloads, workloads[i])
 	}
-	return c, nil
+	var err error
+	if c.shapes, err = pick(c.shapes, *shapes, func(s *shape) string { return s.key }); err != nil {
+		return nil, err
+	}
+	flag.Visit(func(f *flag.Flag) {
+		if slices.Contains([]string{"rows", "in-flight", "connections"}, f.Name) {
+			c.shapes = []*shape{own}
+		}
+	})
+	own.rows -= own.rows % partitionRows
+	own.inFlight = max(own.inFlight, own.connections)
+	if own.rows <= 0 || own.connections < 1 || own.inFlight > 32_000 {
+		return nil, fmt.Errorf("need -rows of %d or more, -connections of 1 or more, and -in-flight up to 32000", partitionRows)
+	}
+	keys, err := pick(append(workloadKeys(), jobsKey), *only, func(key string) string { return key })
+	c.workloads = slices.DeleteFunc(slices.Clone(workloads), func(w *workload) bool { return !slices.Contains(keys, w.key) })
+	c.jobs = slices.Contains(keys, jobsKey)
+	return c, err
+}
+
+// pick returns the items whose keys are in a list with commas, or all for an empty one.
+func pick[T any](all []T, list string, key func(T) string) (picked []T, err error) {
+	if list == "" {
+		return all, nil
+	}
+	for wanted := range strings.SplitSeq(list, ",") {
+		i := slices.IndexFunc(all, func(item T) bool { return key(item) == wanted })
+		if i < 0 {
+			return nil, fmt.Errorf("nothing is called %q; -help lists the names", wanted)
+		}
+		picked = append(picked, all[i])
+	}
+	return picked, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"slices"
 	"time"
 
 	"github.com/partita-db/partita/internal/launch"
@@ -13,59 +12,103 @@ import (
 	"github.com/partita-db/partita/internal/server/protocol"
 )
 
-// figures are one workload's results on one server.
+// figures are one trial's results on one server.
 type figures struct {
 	perCPUSecond, perSecond float64
 	p99                     time.Duration
 }
 
-// measureAll starts a fresh server for each kind of durability that the
-// workloads need.
-func measureAll(ctx context.Context, c *config, start starter) (map[*workload]figures, error) {
-	results := map[*workload]figures{}
-	for _, fsync := range []bool{false, true} {
-		group := slices.DeleteFunc(slices.Clone(c.workloads), func(w *workload) bool { return w.fsync != fsync })
-		if len(group) == 0 {
-			continue
-		}
-		s, err := start(ctx, c, fsync)
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(measureGroup(ctx, c, s, group, results), s.stop()); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
-		}
-	}
-	return results, nil
+// results are all that was measured on one server.
+type results struct {
+	trials map[trial]figures
+	jobs   map[*job]time.Duration
+	start  time.Duration // from the process's start to its first answer
+	memory int           // resident bytes at that time
 }
 
-func measureGroup(ctx context.Context, c *config, s *server, group []*workload, results map[*workload]figures) error {
-	d := &driver{config: c, address: s.address, data: newDataset(c.rows)}
-	log.Printf("%s (process %d): loading %d rows", s.name, s.pid, c.rows)
-	if err := d.load(ctx); err != nil {
-		return fmt.Errorf("loading: %w", err)
+// session is a server's turn to be measured.
+type session struct {
+	*config
+	results
+	server   *server
+	datasets map[int]*dataset   // those loaded, by their rows
+	met      map[*workload]bool // since the server started
+}
+
+// measureAll returns what it has measured even if it fails.
+func measureAll(ctx context.Context, c *config, start starter) (*results, error) {
+	s := &session{config: c, datasets: map[int]*dataset{}, met: map[*workload]bool{}}
+	s.results = results{trials: map[trial]figures{}, jobs: map[*job]time.Duration{}}
+	var err error
+	if s.server, err = start(ctx, c); err != nil {
+		return &s.results, err
 	}
-	for i, w := range group {
-		warm := s.warm
-		if i == 0 {
-			warm *= 2
-		}
-		f, err := d.measureOne(ctx, s, w, warm)
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.key, err)
-		}
-		log.Printf("%s: %s: %.0f per CPU second, %.0f per second", s.name, w.key, f.perCPUSecond, f.perSecond)
-		results[w] = f
+	if err := errors.Join(s.run(ctx), s.server.stop()); err != nil {
+		return &s.results, fmt.Errorf("%s: %w", s.server.name, err)
 	}
-	if _, err := d.drive(ctx, scans, func(last *protocol.Result) bool { return last.PagingState == nil }); err != nil {
-		return fmt.Errorf("checking every row: %w", err)
+	return &s.results, nil
+}
+
+func (s *session) run(ctx context.Context) error {
+	if err := s.measureStart(ctx); err != nil {
+		return err
+	}
+	var fsynced []trial
+	for _, t := range s.config.trials() {
+		if t.workload.fsync {
+			fsynced = append(fsynced, t)
+		} else if err := s.measureTrial(ctx, t); err != nil {
+			return err
+		}
+	}
+	if s.config.jobs {
+		if err := s.measureJobs(ctx); err != nil {
+			return err
+		}
+	}
+	if len(fsynced) > 0 {
+		log.Printf("%s: restarting, to fsync before each reply", s.server.name)
+		if err := s.server.restartFsynced(ctx); err != nil {
+			return err
+		}
+		clear(s.met)
+	}
+	for _, t := range fsynced {
+		if err := s.measureTrial(ctx, t); err != nil {
+			return err
+		}
+	}
+	for _, data := range s.datasets {
+		if _, err := s.bulk(data).drive(ctx, scans, func(last *protocol.Result) bool { return last.PagingState == nil }); err != nil {
+			return fmt.Errorf("checking every row: %w", err)
+		}
 	}
 	return nil
 }
 
-// once calls a workload's setup or audit on a connection of its own.
-func (d *driver) once(ctx context.Context, do func(*client.Conn) error) error {
-	conn, err := client.Dial(ctx, d.address, client.Options{})
+// bulk returns a driver for work that is not measured, and need not be slow.
+func (s *session) bulk(data *dataset) *driver {
+	return &driver{&shape{inFlight: 128, connections: 1}, s.version, s.server.address, data}
+}
+
+// dataset returns the dataset of so many rows, having loaded it the first time.
+func (s *session) dataset(ctx context.Context, rows int) (*dataset, error) {
+	if data := s.datasets[rows]; data != nil {
+		return data, nil
+	}
+	log.Printf("%s (process %d): loading %d rows", s.server.name, s.server.pid, rows)
+	data := newDataset(rows)
+	s.datasets[rows] = data
+	if err := s.connected(ctx, func(conn *client.Conn) error { return data.create(conn) }); err != nil {
+		return nil, err
+	}
+	_, err := s.bulk(data).drive(ctx, writes, func(*protocol.Result) bool { return data.written.Load() >= int64(rows) })
+	return data, err
+}
+
+// connected calls do with a connection of its own.
+func (s *session) connected(ctx context.Context, do func(*client.Conn) error) error {
+	conn, err := client.Dial(ctx, s.server.address, client.Options{})
 	if err != nil {
 		return err
 	}
@@ -73,38 +116,71 @@ func (d *driver) once(ctx context.Context, do func(*client.Conn) error) error {
 	return do(conn)
 }
 
-func (d *driver) load(ctx context.Context) error {
-	if err := d.once(ctx, func(conn *client.Conn) error { return execAll(conn, schemaStatements...) }); err != nil {
-		return err
-	}
-	// However few requests are measured at a time, loading need not be slow.
-	loader := driver{&config{inFlight: 128, connections: 1, version: d.version}, d.address, d.data}
-	_, err := loader.drive(ctx, writes, func(*protocol.Result) bool { return d.data.written.Load() >= int64(d.rows) })
-	return err
+// within is connected, in a dataset's keyspace.
+func (s *session) within(ctx context.Context, data *dataset, do func(*client.Conn) error) error {
+	return s.connected(ctx, func(conn *client.Conn) error {
+		if err := data.use(conn); err != nil {
+			return err
+		}
+		return do(conn)
+	})
 }
 
-func (d *driver) measureOne(ctx context.Context, s *server, w *workload, warm time.Duration) (figures, error) {
-	if w.setup != nil {
-		if err := d.once(ctx, w.setup); err != nil {
+func (s *session) measureTrial(ctx context.Context, t trial) error {
+	f, err := s.measureWarm(ctx, t)
+	if err != nil {
+		return fmt.Errorf("%s, %s: %w", t.shape.title, t.workload.key, err)
+	}
+	log.Printf("%s: %s %s: %.0f per CPU second, %.0f per second, p99 %v", s.server.name, t.shape.key, t.workload.key, f.perCPUSecond, f.perSecond, f.p99)
+	s.results.trials[t] = f
+	return nil
+}
+
+// warmUp says how long the server needs to reach its pace on a workload.
+func (s *session) warmUp(w *workload) time.Duration {
+	defer func() { s.met[w] = true }()
+	switch {
+	case !s.server.compiles || s.met[w]:
+		return s.warm / 4
+	case len(s.met) == 0:
+		return 3 * s.warm
+	}
+	return s.warm
+}
+
+func (s *session) measureWarm(ctx context.Context, t trial) (figures, error) {
+	w := t.workload
+	data, err := s.dataset(ctx, t.shape.rows)
+	if err != nil {
+		return figures{}, err
+	}
+	if _, ready := data.work[w]; !ready && w.setup != nil {
+		if err := s.within(ctx, data, func(conn *client.Conn) error { return w.setup(conn, data) }); err != nil {
 			return figures{}, err
 		}
 	}
-	warmed, err := d.drive(ctx, w, after(warm))
+	d := &driver{t.shape, s.version, s.server.address, data}
+	lanes, err := d.connect(ctx, w)
+	defer lanes.close()
 	if err != nil {
 		return figures{}, err
 	}
-	before, err := launch.SettledCPU(ctx, s.pid)
+	warmed, err := lanes.run(after(s.warmUp(w)))
 	if err != nil {
 		return figures{}, err
 	}
-	defer s.profile(w.key)()
-	done, err := d.drive(ctx, w, after(d.measure))
+	before, err := launch.SettledCPU(ctx, s.server.pid)
 	if err != nil {
 		return figures{}, err
 	}
-	end, err := launch.SettledCPU(ctx, s.pid)
-	if err == nil && w.audit != nil {
-		err = d.once(ctx, func(conn *client.Conn) error { return w.audit(conn, warmed.work+done.work) })
+	defer s.server.profile(t.shape.key + "-" + w.key)()
+	done, err := lanes.run(after(s.measure))
+	if err != nil {
+		return figures{}, err
+	}
+	end, err := launch.SettledCPU(ctx, s.server.pid)
+	if data.work[w] += warmed.work + done.work; err == nil && w.audit != nil {
+		err = s.within(ctx, data, func(conn *client.Conn) error { return w.audit(conn, data.work[w]) })
 	}
 	work := float64(done.work)
 	return figures{work / (end - before).Seconds(), work / done.elapsed.Seconds(), done.p99()}, err

@@ -28,7 +28,7 @@ func mix(key, title string, writeShare float64, slice bool) *workload {
 	if slice {
 		read = selectRows + "p = ? AND c >= ?"
 	}
-	return &workload{key: key, title: title, statements: []string{read, insertRow}, callers: steppers(
+	return &workload{key: key, goal: 3, title: title, statements: []string{read, insertRow}, callers: steppers(
 		func(d *dataset, _, _ int, random *rand.Rand) step {
 			var r row
 			wrote := map[int]int64{} // the latest version of each row that this caller has had acknowledged

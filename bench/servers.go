@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,32 +19,47 @@ import (
 	"github.com/partita-db/partita/internal/launch"
 )
 
-// server is a database that is running.
+// server is a database that is running. It starts with periodic sync.
 type server struct {
 	name, address string
 	pid           int
-	warm          time.Duration // how long it needs of each workload to reach its pace
-	stop          func() error  // also deletes its data
+	started       time.Time
+	compiles      bool // its code as it runs, and so needs long to reach its pace
+	// restartFsynced starts it again on its data, to fsync each write before its reply.
+	restartFsynced func(ctx context.Context) error
+	stop           func() error // also deletes its data
 
 	profiler io.Writer // takes the commands of serveProfiled; nil for no profiles
 	profiles string
 }
 
-type starter func(ctx context.Context, c *config, fsync bool) (*server, error)
+type starter func(ctx context.Context, c *config) (*server, error)
 
-func startPartita(ctx context.Context, c *config, fsync bool) (*server, error) {
+func startPartita(ctx context.Context, c *config) (*server, error) {
 	dir, err := scratchFolder()
 	if err != nil {
 		return nil, err
 	}
-	// Having no compiler to warm, Partita needs only to fill its caches and to
-	// get its compactions going.
-	s := &server{name: "Partita", warm: c.warm / 3, profiles: c.profiles}
-	process, err := s.launchPartita(ctx, dir, fsync)
+	s := &server{name: "Partita", profiles: c.profiles}
+	program, err := os.Executable()
+	if c.profiles == "" {
+		program, err = launch.Build(ctx, dir)
+	}
+	var process *launch.Server
+	if err == nil {
+		process, err = s.launchPartita(program, dir, "periodic")
+	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	s.address, s.pid = process.Address, process.PID()
+	s.restartFsynced = func(context.Context) error {
+		if err := process.Stop(); err != nil {
+			return err
+		}
+		next, err := s.launchPartita(program, dir, "commit")
+		process = cmp.Or(next, process)
+		return err
+	}
 	s.stop = func() error { return errors.Join(process.Stop(), os.RemoveAll(dir)) }
 	return s, nil
 }
@@ -62,52 +78,66 @@ func scratchFolder() (string, error) {
 	return os.MkdirTemp(parent, "bench-")
 }
 
-func (s *server) launchPartita(ctx context.Context, dir string, fsync bool) (*launch.Server, error) {
-	sync := "periodic"
-	if fsync {
-		sync = "commit"
-	}
-	args := []string{"serve", "--data", filepath.Join(dir, "data"), "--listen", "127.0.0.1:0", "--sync", sync}
-	if s.profiles == "" {
-		program, err := launch.Build(ctx, dir)
-		if err != nil {
+func (s *server) launchPartita(program, dir, sync string) (process *launch.Server, err error) {
+	cmd := exec.Command(program, "serve", "--data", filepath.Join(dir, "data"), "--listen", "127.0.0.1:0", "--sync", sync)
+	if s.profiles != "" {
+		s.profiler, err = cmd.StdinPipe()
+		if err := errors.Join(err, os.MkdirAll(s.profiles, 0o755)); err != nil {
 			return nil, err
 		}
-		return launch.Start(exec.Command(program, args...))
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
+	s.started = time.Now()
+	if process, err = launch.Start(cmd); err == nil {
+		s.address, s.pid = process.Address, process.PID()
 	}
-	cmd := exec.Command(self, args...)
-	s.profiler, err = cmd.StdinPipe()
-	if err := errors.Join(err, os.MkdirAll(s.profiles, 0o755)); err != nil {
-		return nil, err
-	}
-	return launch.Start(cmd)
+	return process, err
 }
 
-func startCassandra(ctx context.Context, c *config, fsync bool) (*server, error) {
+func startCassandra(ctx context.Context, c *config) (*server, error) {
 	root, err := launch.Root(ctx)
 	if err != nil {
 		return nil, err
 	}
-	script, port, sync := filepath.Join(root, "test/cassandra/cassandra.sh"), strconv.Itoa(c.cassandraPort), "periodic"
-	if fsync {
-		sync = "batch"
+	script := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(root, "test/cassandra/cassandra.sh"), append(args, "--port", strconv.Itoa(c.cassandraPort))...)
+		cmd.Stderr = os.Stderr
+		return cmd
+	}
+	if err := script("fetch").Run(); err != nil {
+		return nil, fmt.Errorf("fetching Cassandra, which needs JDK 17 and Maven (-alone does without it): %w", err)
+	}
+	s := &server{name: "Cassandra", compiles: true, stop: script("stop").Run}
+	start := func(args ...string) error {
+		s.started = time.Now()
+		out, err := script(args...).Output()
+		if err == nil {
+			_, err = fmt.Sscan(string(out), &s.address, &s.pid)
+		}
+		return err
+	}
+	s.restartFsynced = func(ctx context.Context) error {
+		// The node is killed, so its periodic sync must have come round first.
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(11 * time.Second):
+		}
+		return start("restart", "--node", "1", "--sync", "batch")
 	}
 	log.Print("Cassandra: starting")
-	start := exec.Command(script, "start", "--tuned", "--port", port, "--sync", sync)
-	start.Stderr = os.Stderr
-	out, err := start.Output()
-	if err != nil {
-		return nil, fmt.Errorf("starting Cassandra, which needs JDK 17 and Maven (-alone does without it): %w", err)
-	}
-	s := &server{name: "Cassandra", warm: c.warm, stop: exec.Command(script, "stop", "--port", port).Run}
-	if _, err := fmt.Sscan(string(out), &s.address, &s.pid); err != nil {
-		return nil, errors.Join(err, s.stop())
+	if err := start("start", "--tuned"); err != nil {
+		return nil, fmt.Errorf("starting Cassandra: %w", err)
 	}
 	return s, nil
+}
+
+func residentBytes(pid int) (int, error) {
+	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	var total, resident int
+	if err == nil {
+		_, err = fmt.Sscan(string(statm), &total, &resident)
+	}
+	return resident * os.Getpagesize(), err
 }
 
 // profile starts a CPU profile of the server, if those are wanted.

@@ -22,7 +22,7 @@ func execAll(conn *client.Conn, statements ...string) error {
 
 // fill runs a write n times, a window of them at once.
 func fill(conn *client.Conn, text string, n int, values func(i int) [][]byte) error {
-	const window = 64
+	const window = 256
 	statement, err := conn.Prepare(text)
 	var reply client.Reply
 	for from := 0; from < n && err == nil; from += window {
@@ -39,24 +39,32 @@ func fill(conn *client.Conn, text string, n int, values func(i int) [][]byte) er
 	return err
 }
 
-// creates returns a setup that runs DDL and then, unless n is zero, fills a table.
-func creates(ddl []string, insert string, n int, values func(i int) [][]byte) func(*client.Conn) error {
-	return func(conn *client.Conn) error {
-		if err := execAll(conn, ddl...); err != nil || n == 0 {
-			return err
+// create runs DDL and then, unless n is zero, fills a table.
+func create(conn *client.Conn, ddl []string, insert string, n int, values func(i int) [][]byte) error {
+	if err := execAll(conn, ddl...); err != nil || n == 0 {
+		return err
+	}
+	return fill(conn, insert, n, values)
+}
+
+// eachFeatureKey stands for the dataset's number of feature keys.
+const eachFeatureKey = -1
+
+// creates returns a setup that calls create.
+func creates(ddl []string, insert string, n int, values func(i int) [][]byte) func(*client.Conn, *dataset) error {
+	return func(conn *client.Conn, d *dataset) error {
+		if n == eachFeatureKey {
+			return create(conn, ddl, insert, d.featureKeys(), values)
 		}
-		return fill(conn, insert, n, values)
+		return create(conn, ddl, insert, n, values)
 	}
 }
 
 // totals returns an audit that a query's one number equals the work done.
 func totals(query string) func(*client.Conn, int) error {
 	return func(conn *client.Conn, work int) error {
-		result, err := conn.Exec(query)
-		if err != nil {
-			return err
-		}
-		return expectCells(result.Rows[0], types.Int64(int64(work)))
+		_, err := counts(query, work)(conn)
+		return err
 	}
 }
 

@@ -14,14 +14,15 @@ import (
 // workload is one row of the report. To add one, list it in workloads.
 type workload struct {
 	key, title string
-	fsync      bool // each write is on disk before its reply
+	goal       float64 // the ratio wanted, if above 1
+	fsync      bool    // each write is on disk before its reply
 	statements []string
 	// serial allows one request in flight on a connection. The client does not read
 	// while it writes, so with large ones both ends would wait for the other.
 	serial     bool
 	unprepared bool // the statements are sent as text each time
 	// setup creates and fills the workload's own tables, if it has any.
-	setup func(conn *client.Conn) error
+	setup func(conn *client.Conn, d *dataset) error
 	// audit checks what a run of the given amount of work has left in them.
 	audit func(conn *client.Conn, work int) error
 	// callers returns one caller for each of n requests in flight.
@@ -72,14 +73,14 @@ type caller interface {
 }
 
 const (
-	insertRow  = "INSERT INTO bench.items (" + columns + ") VALUES (?, ?, ?, ?, ?)"
-	selectRows = "SELECT " + columns + " FROM bench.items WHERE "
+	insertRow  = "INSERT INTO items (" + columns + ") VALUES (?, ?, ?, ?, ?)"
+	selectRows = "SELECT " + columns + " FROM items WHERE "
 )
 
 var (
-	writes = &workload{key: "write", title: "Writes, periodic sync", statements: []string{insertRow}, callers: writers}
+	writes = &workload{key: "write", goal: 5, title: "Writes, periodic sync", statements: []string{insertRow}, callers: writers}
 	scans  = &workload{
-		key: "scan", title: "Full scans (rows)",
+		key: "scan", goal: 5, title: "Full scans (rows)",
 		statements: []string{selectRows + "token(p) >= ? AND token(p) <= ?"}, callers: scanners,
 	}
 )
@@ -88,10 +89,10 @@ var workloads = slices.Concat(basics, mixes, features, extremes)
 
 var basics = []*workload{
 	writes,
-	{key: "fsync", title: "Writes, fsynced", fsync: true, statements: []string{insertRow}, callers: writers},
-	{key: "read", title: "Point reads", statements: []string{selectRows + "p = ? AND c = ?"}, callers: readers(1)},
+	{key: "fsync", goal: 10, title: "Writes, fsynced", fsync: true, statements: []string{insertRow}, callers: writers},
+	{key: "read", goal: 3, title: "Point reads", statements: []string{selectRows + "p = ? AND c = ?"}, callers: readers(1)},
 	{
-		key: "slice", title: "20-row slices",
+		key: "slice", goal: 5, title: "20-row slices",
 		statements: []string{selectRows + "p = ? AND c >= ? LIMIT 20"}, callers: readers(partitionRows),
 	},
 	scans,
