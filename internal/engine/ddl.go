@@ -108,21 +108,24 @@ func (s *session) followIndexes(ctx context.Context, next *state, before, t *tab
 // switchTo commits a new state together with the deletion of the spaces that
 // it has given up.
 func (s *session) switchTo(old, next *state) error {
+	lost, gained := old.tablesNotIn(next), next.tablesNotIn(old)
 	kept := map[uint32]bool{}
-	for _, t := range next.tables {
+	for _, t := range gained {
 		for _, number := range t.spaces() {
 			kept[number] = true
 		}
 	}
-	for _, t := range old.tables {
+	for _, t := range lost {
 		for _, number := range slices.DeleteFunc(t.spaces(), func(number uint32) bool { return kept[number] }) {
 			if err := s.store.DropSpaces(number, number); err != nil {
 				return err
 			}
 		}
 	}
-	if err := s.record(next); err != nil {
-		return err
+	if s.engine.lasting {
+		if err := next.record(s.store, lost, gained); err != nil {
+			return err
+		}
 	}
 	s.engine.switching.Lock()
 	defer s.engine.switching.Unlock()
@@ -131,16 +134,4 @@ func (s *session) switchTo(old, next *state) error {
 	}
 	s.engine.state.Store(next)
 	return nil
-}
-
-// record stages a state's manifest, for a database that will be opened again.
-func (s *session) record(st *state) error {
-	if !s.engine.lasting {
-		return nil
-	}
-	manifest, err := st.encode()
-	if err != nil {
-		return err
-	}
-	return s.store.SetManifest(manifest)
 }

@@ -58,7 +58,7 @@ func (s *session) End() error {
 	}
 	defer e.active.Done()
 	_ = s.store.Refresh() // a failed read has been reported by its cursor
-	if err := cmp.Or(s.err, e.db.Settle()); err != nil {
+	if err := cmp.Or(s.err, s.store.Settle()); err != nil {
 		return e.db.Explain(err)
 	}
 	e.sessions.Put(s)

@@ -23,7 +23,7 @@ type storedKeyspace struct {
 	Replication   map[string]string `json:"replication"`
 	DurableWrites bool              `json:"durable_writes"`
 	Types         []storedUserType  `json:"types,omitempty"` // each after those it uses
-	Tables        []storedTable     `json:"tables,omitempty"`
+	Tables        []storedTable     `json:"tables,omitempty"` // only in a data folder of format 1
 }
 
 type storedUserType struct {
@@ -82,12 +82,37 @@ type storedIndex struct {
 	Options map[string]string `json:"options,omitempty"`
 }
 
-// Encode returns the catalog's stored form.
-func (c *Catalog) Encode() []byte {
+// Encode returns the table's stored form.
+func (t *Table) Encode() []byte { return marshal(storeTable(t)) }
+
+// DecodeTable adds a stored table to a catalog that has come from Decode, and is
+// not yet in use.
+func (c *Catalog) DecodeTable(keyspace string, data []byte) error {
+	k := c.Keyspaces[keyspace]
+	if k == nil {
+		return fmt.Errorf("the stored schema is damaged: it lacks the keyspace %s", keyspace)
+	}
+	var stored storedTable
+	err := json.Unmarshal(data, &stored)
+	if err == nil {
+		k.Tables[stored.Name], err = stored.load(k)
+	}
+	if err != nil {
+		return fmt.Errorf("the stored schema of table %s.%s is damaged: %w", keyspace, stored.Name, err)
+	}
+	return nil
+}
+
+// EncodeOutline returns the stored form of all but the catalog's tables.
+func (c *Catalog) EncodeOutline() []byte {
 	stored := storedCatalog{Format: storedFormat, Version: uuidText(c.Version)}
 	for _, name := range sortedKeys(c.Keyspaces) {
 		stored.Keyspaces = append(stored.Keyspaces, storeKeyspace(c.Keyspaces[name]))
 	}
+	return marshal(stored)
+}
+
+func marshal[T storedCatalog | storedTable](stored T) []byte {
 	data, err := json.Marshal(stored)
 	if err != nil {
 		panic(fmt.Sprintf("schema: %v", err)) // only NaN can fail, and no option may be that
@@ -103,9 +128,6 @@ func storeKeyspace(k *Keyspace) storedKeyspace {
 			fields[i] = storedField{name, storeType(u.Elems[i])}
 		}
 		stored.Types = append(stored.Types, storedUserType{u.Name, fields})
-	}
-	for _, name := range sortedKeys(k.Tables) {
-		stored.Tables = append(stored.Tables, storeTable(k.Tables[name]))
 	}
 	return stored
 }

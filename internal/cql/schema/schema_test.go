@@ -94,9 +94,21 @@ func TestDescriptionRecreatesTheSchema(t *testing.T) {
 	}
 }
 
+func storeAndLoad(c *schema.Catalog) (*schema.Catalog, error) {
+	loaded, err := schema.Decode(c.EncodeOutline())
+	for _, k := range c.Keyspaces {
+		for _, table := range k.Tables {
+			if err == nil {
+				err = loaded.DecodeTable(k.Name, table.Encode())
+			}
+		}
+	}
+	return loaded, err
+}
+
 func TestATypeNamedLikeANativeOneReadsBack(t *testing.T) {
 	text := describe(build(t, keyspace+`CREATE TYPE "text" (a int); CREATE TABLE t (p int PRIMARY KEY, v "text")`).Keyspaces["ks"])
-	decoded, err := schema.Decode(build(t, text).Encode())
+	decoded, err := storeAndLoad(build(t, text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,10 +128,12 @@ func TestStoredFormLasts(t *testing.T) {
 		t.Fatal(err)
 	}
 	if want := build(t, read(t, "shop.cql")); !reflect.DeepEqual(got.Keyspaces, want.Keyspaces) {
-		t.Errorf("decoded as\n%s\nwant\n%s", got.Encode(), want.Encode())
+		t.Errorf("decoded as\n%s\nwant\n%s", describe(got.Keyspaces["shop"]), describe(want.Keyspaces["shop"]))
 	}
-	if !bytes.Equal(got.Encode(), stored.Bytes()) {
-		t.Errorf("encoded as\n%s", got.Encode())
+	for _, table := range got.Keyspaces["shop"].Tables {
+		if !bytes.Contains(stored.Bytes(), table.Encode()) {
+			t.Errorf("%s is encoded as\n%s", table.Name, table.Encode())
+		}
 	}
 }
 
@@ -166,7 +180,7 @@ func TestChangesShareWhatTheyDoNotTouch(t *testing.T) {
 		if !bytes.Equal(before.Encode(), stored) {
 			t.Fatalf("%s changed the old catalog", statement)
 		}
-		if decoded, err := schema.Decode(out.Catalog.Encode()); err != nil || describe(decoded.Keyspaces["shop"]) != describe(out.Catalog.Keyspaces["shop"]) {
+		if decoded, err := storeAndLoad(out.Catalog); err != nil || describe(decoded.Keyspaces["shop"]) != describe(out.Catalog.Keyspaces["shop"]) {
 			t.Errorf("%s: the result does not survive storage (%v)", statement, err)
 		}
 	}
@@ -274,6 +288,6 @@ func BenchmarkCreateAmongThousand(b *testing.B) {
 		c = apply(b, c, fmt.Sprintf(create, n)).Catalog
 	}
 	for b.Loop() {
-		apply(b, c, fmt.Sprintf(create, 1000)).Catalog.Encode()
+		apply(b, c, fmt.Sprintf(create, 1000)).Catalog.EncodeOutline()
 	}
 }

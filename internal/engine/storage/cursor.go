@@ -9,6 +9,7 @@ import (
 // Cursor walks the rows of one space in a session's snapshot. The methods that
 // move it return the key that it is on, borrowed until it moves again, or nil.
 type Cursor struct {
+	session  *Session
 	iter     *pebble.Iterator
 	space    *Space
 	seek, hi []byte
@@ -17,13 +18,15 @@ type Cursor struct {
 
 // Open points c at a space. A session has one position, so the cursor that was
 // opened before may not be used again. Snapshot must have been called.
-func (s *Session) Open(c *Cursor, space *Space) { c.iter, c.space, c.err = s.iter, space, nil }
+func (s *Session) Open(c *Cursor, space *Space) {
+	c.session, c.iter, c.space, c.err = s, s.iter, space, nil
+}
 
 // Fork returns a cursor on the same snapshot that moves on its own. It must be
 // closed.
 func (c *Cursor) Fork(space *Space) (*Cursor, error) {
 	iter, err := c.iter.Clone(pebble.CloneOptions{})
-	return &Cursor{iter: iter, space: space}, err
+	return &Cursor{session: c.session, iter: iter, space: space}, err
 }
 
 // Close ends a forked cursor, and reports whether it failed.
@@ -49,6 +52,19 @@ func (c *Cursor) moved(valid bool) []byte {
 func (c *Cursor) Bound(keys rowkey.Range) {
 	c.hi = c.space.key(c.hi[:0], rowKeys, keys.Hi...)
 	c.iter.SetBounds(c.key(keys.Lo), c.hi)
+	s, narrow := c.session, inOneGroup(keys.Lo, keys.Hi)
+	if narrow {
+		s.saw(groupOf(keys.Lo))
+	} else {
+		s.mustSettle = true
+	}
+	if c.iter != s.iter {
+		return
+	}
+	if s.endWalk(); narrow {
+		s.iter.ResetStats()
+		s.walked = keyRange{append(s.walked.lo, c.seek...), append(s.walked.hi[:0], c.hi...)}
+	}
 }
 
 // SeekGE moves to the first key at or above the given one.
@@ -66,6 +82,7 @@ func (c *Cursor) Prev() []byte { return c.moved(c.iter.Prev()) }
 
 // Find moves to exactly this key, skipping the files whose filters lack it.
 func (c *Cursor) Find(key []byte) bool {
+	c.session.saw(groupOf(key))
 	c.iter.SetBounds(nil, nil)
 	return c.moved(c.iter.SeekPrefixGE(c.key(key))) != nil
 }

@@ -14,12 +14,13 @@
 // matter of forgetting it and deleting its range.
 //
 // A commit is visible before it is durable. Whoever is about to reveal what it
-// wrote or saw calls Settle, and all who do so at once share one fsync.
+// wrote or saw calls Session.Settle, and all who do so at once share one fsync.
 package storage
 
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"sync"
@@ -50,6 +51,13 @@ type DB struct {
 	// Counts of commits. Once durable equals begun, there is nothing to sync.
 	begun, finished, durable atomic.Uint64
 	settles                  bool
+	unsynced                 [groups]atomic.Int32 // see settle.go
+
+	newest  [groups]atomic.Int64 // see ceiling.go
+	raising sync.Mutex
+
+	lost      atomic.Int64 // see clutter.go
+	cluttered chan keyRange
 
 	written atomic.Uint64 // bytes committed
 	flushed atomic.Bool   // there has been a flush since admit last looked
@@ -57,7 +65,7 @@ type DB struct {
 	droppedMu sync.Mutex
 	dropped   []keyRange // whose space is yet to be given back
 
-	hot        chan hotRow
+	hot        chan []byte     // the keys of rows with many versions
 	open       context.Context // done once Close is called, or the database fails
 	shut       context.CancelFunc
 	background sync.WaitGroup
@@ -140,4 +148,16 @@ func (db *DB) get(key []byte) ([]byte, error) {
 	}
 	defer closer.Close()
 	return append([]byte{}, value...), nil
+}
+
+// getNumber returns a key's value as a number, if there is one.
+func (db *DB) getNumber(key []byte) (n int64, found bool, err error) {
+	value, err := db.get(key)
+	if value == nil {
+		return 0, false, err
+	}
+	if len(value) != 8 {
+		return 0, false, ErrCorrupt
+	}
+	return int64(binary.BigEndian.Uint64(value)), true, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -13,31 +12,22 @@ const (
 	// hotVersions is how many versions of a row a read may merge before the row
 	// is rewritten as one.
 	hotVersions = 16
-	// Moving backwards still steps over the versions that a rewrite has covered,
-	// until a flush drops them. One is due after flushVersions, at most every flushPause.
-	flushVersions = 50_000
-	flushPause    = 2 * time.Second
 	// keptBuffer is the largest scratch buffer that is worth reusing.
-	keptBuffer = 1 << 20
+	keptBuffer = 16 << 20
 )
 
 // merger gathers the versions of one row for Pebble. Their order is of no
 // account, since each cell has its own timestamp.
 type merger struct {
-	hot        chan<- hotRow
+	hot        chan<- []byte
 	key        []byte
 	buf, spare []byte
 	ends       []int // of each version in buf
 }
 
-type hotRow struct {
-	key      []byte
-	versions int
-}
-
 var mergers = sync.Pool{New: func() any { return new(merger) }}
 
-func newMerger(hot chan<- hotRow) *pebble.Merger {
+func newMerger(hot chan<- []byte) *pebble.Merger {
 	return &pebble.Merger{
 		Name: "partita.row",
 		Merge: func(key, value []byte) (pebble.ValueMerger, error) {
@@ -63,7 +53,7 @@ func (m *merger) MergeOlder(value []byte) error {
 func (m *merger) Finish(includesBase bool) ([]byte, io.Closer, error) {
 	if len(m.ends) > hotVersions && includesBase && len(m.hot) < cap(m.hot) {
 		select {
-		case m.hot <- hotRow{bytes.Clone(m.key), len(m.ends)}:
+		case m.hot <- bytes.Clone(m.key):
 		default:
 		}
 	}
@@ -92,18 +82,12 @@ func (m *merger) Close() error {
 // collapseHotRows rewrites the rows that reads found to have many versions. It
 // changes no answer, so a failure is left for a request to meet and report.
 func (db *DB) collapseHotRows() {
-	var covered int
-	var flushed time.Time
 	for {
 		select {
 		case <-db.open.Done():
 			return
-		case row := <-db.hot:
-			_ = db.collapse(row.key)
-			if covered += row.versions; covered > flushVersions && time.Since(flushed) > flushPause {
-				covered, flushed = 0, time.Now()
-				_, _ = db.pebble.AsyncFlush()
-			}
+		case key := <-db.hot:
+			_ = db.collapse(key)
 		}
 	}
 }

@@ -45,7 +45,7 @@ func Open(o Options) (*DB, error) {
 }
 
 func newDB(dir string) *DB {
-	db := &DB{health: newHealth(dir), hot: make(chan hotRow, 16)}
+	db := &DB{health: newHealth(dir), hot: make(chan []byte, 16), cluttered: make(chan keyRange, 1)}
 	db.open, db.shut = context.WithCancel(db.health.working)
 	return db
 }

@@ -18,10 +18,14 @@ type Session struct {
 	batch     *pebble.Batch // nil when idle
 	plain     *pebble.Batch // kept for Share
 	exclusive bool
-	touched   [64]uint64 // a bit for each staged row, by its token
+	touched   groupSet // of what is staged
+
+	owed       groupSet // see settle.go
+	mustSettle bool
 
 	iter      *pebble.Iterator // what cursors read: a snapshot, and what is staged
 	iterSaw   uint32           // the number of staged changes that iter shows
+	walked    keyRange         // the bounds of iter, if they lie within one group
 	key, more []byte
 }
 
@@ -41,7 +45,7 @@ func (s *Session) Share() error {
 			s.plain = s.db.pebble.NewBatch()
 		}
 		s.db.writers.RLock()
-		s.batch = s.plain
+		s.batch, s.mustSettle = s.plain, true
 	}
 	return nil
 }
@@ -53,7 +57,7 @@ func (s *Session) Exclude() error {
 		return err
 	}
 	s.db.writers.Lock()
-	s.batch, s.exclusive = s.db.pebble.NewIndexedBatch(), true
+	s.batch, s.exclusive, s.mustSettle = s.db.pebble.NewIndexedBatch(), true, true
 	return nil
 }
 
@@ -74,6 +78,7 @@ func (s *Session) Checkpoint() error {
 	if s.batch.Empty() {
 		return nil
 	}
+	s.owe()
 	if err := cmp.Or(s.Refresh(), s.db.commit(s.batch)); err != nil {
 		return err
 	}
@@ -93,7 +98,7 @@ func (s *Session) Abort() {
 		s.db.writers.RUnlock()
 	}
 	if s.batch != nil {
-		s.batch, s.exclusive, s.touched = nil, false, [64]uint64{}
+		s.batch, s.exclusive, s.touched = nil, false, groupSet{}
 	}
 }
 
@@ -103,9 +108,17 @@ func (s *Session) Refresh() error {
 	if s.iter == nil {
 		return nil
 	}
+	s.endWalk()
 	iter := s.iter
 	s.iter = nil
 	return iter.Close()
+}
+
+func (s *Session) endWalk() {
+	if len(s.walked.lo) > 0 {
+		s.db.noteWalk(s.iter, s.walked)
+		s.walked.lo = s.walked.lo[:0]
+	}
 }
 
 // HasSnapshot reports whether the next read reuses an earlier one's snapshot.
@@ -141,15 +154,16 @@ func (s *Session) Put(space *Space, key []byte, partitionLen int, timestamp int6
 			return err
 		}
 	}
-	s.touch(key)
+	if err := s.db.noteTimestamp(space, groupOf(key), timestamp); err != nil {
+		return err
+	}
+	s.touched.add(groupOf(key))
 	s.key = space.key(s.key[:0], rowKeys, key...)
 	return s.batch.Merge(s.key, row, nil)
 }
 
-func (s *Session) touch(key []byte) { s.touched[key[0]%64] |= 1 << (key[1] % 64) }
-
 // MayHaveStaged reports false if no row that is staged shares key's partition.
-func (s *Session) MayHaveStaged(key []byte) bool { return s.touched[key[0]%64]&(1<<(key[1]%64)) != 0 }
+func (s *Session) MayHaveStaged(key []byte) bool { return s.touched.has(groupOf(key)) }
 
 // PutEntry stages an index's key, whose value is not a row.
 func (s *Session) PutEntry(space *Space, key, value []byte) error {
@@ -159,7 +173,7 @@ func (s *Session) PutEntry(space *Space, key, value []byte) error {
 
 // Delete stages the removal of a key, leaving no tombstone.
 func (s *Session) Delete(space *Space, key []byte) error {
-	s.touch(key)
+	s.touched.add(groupOf(key))
 	s.key = space.key(s.key[:0], rowKeys, key...)
 	return s.batch.Delete(s.key, nil)
 }

@@ -26,6 +26,9 @@ func (db *DB) tidyWhenQuiet() {
 		select {
 		case <-db.open.Done():
 			return
+		case keys := <-db.cluttered:
+			db.cleanUp(keys)
+			continue
 		case <-ticker.C:
 		}
 		written := db.written.Load()

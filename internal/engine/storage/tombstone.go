@@ -35,6 +35,7 @@ func decodeTombstone(value []byte) (made int64, slice rowkey.Range, err error) {
 // session must be exclusive.
 func (s *Session) DeleteSlice(space *Space, partition []byte, slice rowkey.Range, tombstone Stamp) error {
 	space.highest = max(space.highest, tombstone.Timestamp)
+	s.touched.add(groupOf(partition))
 	bounds := append(appendBytes(nil, slice.Lo), slice.Hi...)
 	prefix := space.key(nil, rowKeys, partition...)
 	return cmp.Or(
@@ -43,7 +44,7 @@ func (s *Session) DeleteSlice(space *Space, partition []byte, slice rowkey.Range
 			append(binary.AppendUvarint(nil, uint64(tombstone.Deadline)), bounds...), nil),
 		s.rewriteRange(slices.Concat(prefix, slice.Lo), slices.Concat(prefix, slice.Hi), func(dst, row []byte) ([]byte, error) {
 			return rewrite(dst, row, func(c *Cell) bool { return c.Timestamp > tombstone.Timestamp })
-		}, false),
+		}, s.outdates(space, partition, tombstone.Timestamp)),
 	)
 }
 
@@ -90,6 +91,9 @@ func (s *Session) rewriteRange(lo, hi []byte, change func(dst, value []byte) ([]
 		if from, deleted = nil, 0; err == nil && !bytes.Equal(s.more, iter.Value()) {
 			err = s.batch.Set(iter.Key(), s.more, nil)
 		}
+	}
+	if inOneGroup(lo[prefixSize:], hi[prefixSize:]) {
+		s.db.noteWalk(iter, keyRange{lo, hi})
 	}
 	if err = cmp.Or(err, iter.Close()); err != nil || from == nil {
 		return err
