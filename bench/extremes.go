@@ -57,6 +57,28 @@ var extremes = []*workload{
 		}),
 	},
 	{
+		key: "trim", title: "Queues of 10: append, read the head, delete the range up to it",
+		setup: creates([]string{"CREATE TABLE trimmed (p int, c int, PRIMARY KEY (p, c))"}, "", 0, nil),
+		statements: []string{
+			"INSERT INTO trimmed (p, c) VALUES (?, ?)", "SELECT c FROM trimmed WHERE p = ? LIMIT 1", "DELETE FROM trimmed WHERE p = ? AND c <= ?",
+		},
+		callers: steppers(func(_ *dataset, i, _ int, _ *rand.Rand) step {
+			head, tail, seen := 0, 0, false
+			return func(params *client.Params) (int, func([][]byte) error) {
+				switch {
+				case tail-head < 10:
+					params.Values, tail = ints(i, tail), tail+1
+					return 0, nil
+				case !seen:
+					params.Values, seen = ints(i), true
+					return 1, gives(ints(head)...)
+				}
+				params.Values, head, seen = ints(i, head), head+1, false
+				return 2, nil
+			}
+		}),
+	},
+	{
 		key: "hot", title: "One hot row: half writes, half reads of its partition",
 		statements: []string{selectRows + "p = 0", insertRow},
 		callers: steppers(func(d *dataset, _, _ int, random *rand.Rand) step {
