@@ -67,12 +67,12 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	o := Options{Dir: "data", FS: vfs.NewMem()}
 	f := open(t, o)
 	s := f.db.NewSession()
-	for _, err := range []error{s.Exclude(), s.SetManifest([]byte(`{"format": 2, "tables": "anything"}`)), s.Commit(), f.Close()} {
+	for _, err := range []error{s.Exclude(), s.SetManifest([]byte(`{"format": 99, "tables": "anything"}`)), s.Commit(), f.Close()} {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	if _, err := Open(o); err == nil || !strings.Contains(err.Error(), "has format 2") {
+	if _, err := Open(o); err == nil || !strings.Contains(err.Error(), "has format 99") {
 		t.Errorf("got %v", err)
 	}
 }
