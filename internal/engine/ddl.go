@@ -129,7 +129,8 @@ func (s *session) switchTo(old, next *state) error {
 	}
 	s.engine.switching.Lock()
 	defer s.engine.switching.Unlock()
-	if err := s.store.Checkpoint(); err != nil {
+	// The catalog is read without a session, so it must be durable before it is shown.
+	if err := cmp.Or(s.store.Checkpoint(), s.engine.db.Settle()); err != nil {
 		return err
 	}
 	s.engine.state.Store(next)

@@ -22,7 +22,7 @@ type storedKeyspace struct {
 	Name          string            `json:"name"`
 	Replication   map[string]string `json:"replication"`
 	DurableWrites bool              `json:"durable_writes"`
-	Types         []storedUserType  `json:"types,omitempty"` // each after those it uses
+	Types         []storedUserType  `json:"types,omitempty"`  // each after those it uses
 	Tables        []storedTable     `json:"tables,omitempty"` // only in a data folder of format 1
 }
 
