@@ -28,7 +28,11 @@ func (l *Layout) Route(q *model.Select) (*Plan, error) {
 	if thrifty || q.AllowFiltering {
 		return p, nil
 	}
-	return nil, diag.Invalidf("no table of %s is designed for this query", q.Root.Name).At(q.Parsed.Statement).Hintf(
+	err := diag.Invalidf("no table of %s is designed for this query", q.Root.Name).At(q.Parsed.Statement)
+	if len(q.Tokens) > 0 {
+		return nil, err.Hintf("To filter or sort the rows of a range of tokens, add ALLOW FILTERING.")
+	}
+	return nil, err.Hintf(
 		"Declare it in the model:\n    %s\nOr, to read and discard rows whatever the cost, add ALLOW FILTERING.",
 		q.Declaration(l.queryName(q)))
 }
@@ -42,7 +46,9 @@ func (l *Layout) route(q *model.Select, declared []*Plan) (best *Plan, thrifty b
 		}
 	}
 	consider(Answer(q, Access{Table: l.Source(q.Root), Scan: true}))
-	l.explore(answerer{Plan: Plan{Query: q}}, consider)
+	if len(q.Tokens) == 0 {
+		l.explore(answerer{Plan: Plan{Query: q}}, consider)
+	}
 	return best, best.thrifty(declared)
 }
 

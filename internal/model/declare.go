@@ -24,12 +24,12 @@ func (c *compiler) declareQuery(d *syntax.CreateQuery) {
 		q.Plain = c.plainTable(tables[0].Name)
 		c.checkPlain(q)
 	case isSelect:
-		q.Select = c.compileSelect(&c.problems, d.Body)
+		q.Select = c.compileSelect(&c.problems, d.Body, true)
 		if q.Select != nil {
 			c.markCycles(q.Select.Joins)
 		}
 	default:
-		q.Write = c.compileWrite(&c.problems, d.Body)
+		q.Write = c.compileWrite(&c.problems, d.Body, true)
 	}
 	c.queryOptions(q, d.With)
 }

@@ -67,6 +67,9 @@ func (p Period) Days() float64 { return p.Longest().Hours() / 24 }
 // Select is a SELECT on entities, declared or ad hoc.
 type Select struct {
 	Parsed *syntax.Parsed
+	// Tokens bound token() in WHERE, and make the query a scan of that part of its
+	// root's source.
+	Tokens []syntax.Relation
 	// Root is the entity that has one row for each row of the join. It need not
 	// be the one after FROM.
 	Root *Entity

@@ -16,7 +16,7 @@ import (
 // declare. A mistake is a *diag.Error.
 func (m *Model) Select(parsed *syntax.Parsed) (*Select, error) {
 	var p problems
-	return m.compileSelect(&p, parsed), p.first()
+	return m.compileSelect(&p, parsed, false), p.first()
 }
 
 var allowFiltering = regexp.MustCompile(`(?i)\s*\ballow\s+filtering$`)
@@ -42,7 +42,7 @@ type selectCompiler struct {
 }
 
 // compileSelect returns nil if the statement is wrong.
-func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed) *Select {
+func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed, declared bool) *Select {
 	sel := parsed.Statement.(*syntax.Select)
 	before := len(p.errs)
 	f := m.compileFrom(p, sel)
@@ -57,7 +57,11 @@ func (m *Model) compileSelect(p *problems, parsed *syntax.Parsed) *Select {
 	c.selectors()
 	selectorsResolved := len(p.errs) == before
 	for _, r := range sel.Where {
-		c.predicate(r)
+		if call, ok := r.Left.(*syntax.Call); ok {
+			c.tokenBound(r, call, declared)
+		} else {
+			c.predicate(r)
+		}
 	}
 	c.groupBy()
 	c.orderBy()
@@ -89,12 +93,36 @@ func (c *selectCompiler) field(x syntax.Expr, clause string) (Field, bool) {
 	return n.field(), true
 }
 
-func (c *selectCompiler) predicate(r syntax.Relation) {
-	if call, ok := r.Left.(*syntax.Call); ok {
-		c.refuse(call, "an entity has no token, because it may be stored in several tables").
-			advise("Read every row with ALLOW FILTERING, or read one of the designed tables directly.")
-		return
+// tokenBound takes one end of the range of tokens by which a tool splits a scan.
+func (c *selectCompiler) tokenBound(r syntax.Relation, call *syntax.Call, declared bool) {
+	key := c.out.Root.Key
+	isKey := slices.EqualFunc(call.Args, key, func(x syntax.Expr, k *Column) bool {
+		name, ok := x.(*syntax.Column)
+		return ok && name.Name == k.Name
+	})
+	_, computed := r.Right.(*syntax.Call)
+	switch {
+	case declared:
+		c.refuse(call, "a declared query cannot use token(), which only splits a scan").
+			advise("Leave the query out of the model. A driver can send it all the same.")
+	case !isKey:
+		c.refuse(call, "The token() function must be applied to all partition key components, in order").advise("Write token(%s).", nameList(key))
+	case !r.Op.IsRange() || computed:
+		c.refuse(r, "on an entity, token() takes a range of numbers, since a row's token need not follow from its key").
+			advise("Use <, <=, > or >= with a bigint. To go on from the last row, use the driver's paging.")
+	default:
+		_, err := c.scope.Term(r.Right, c.out.Root.TokenSpec())
+		c.accept(err, r)
+		c.out.Tokens = append(c.out.Tokens, r)
 	}
+}
+
+// TokenSpec describes a marker that token() is compared with.
+func (e *Entity) TokenSpec() schema.ColumnSpec {
+	return schema.ColumnSpec{Keyspace: e.Table.Keyspace, Table: e.Name, Name: "partition key token", Type: types.Bigint}
+}
+
+func (c *selectCompiler) predicate(r syntax.Relation) {
 	f, ok := c.field(r.Left, "WHERE")
 	if !ok {
 		return

@@ -3,7 +3,6 @@ package model
 import (
 	"slices"
 
-	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/syntax"
@@ -14,7 +13,7 @@ import (
 // the model need not declare. A mistake is a *diag.Error.
 func (m *Model) Write(parsed *syntax.Parsed) (*Write, error) {
 	var p problems
-	return m.compileWrite(&p, parsed), p.first()
+	return m.compileWrite(&p, parsed, false), p.first()
 }
 
 type writeCompiler struct {
@@ -22,16 +21,18 @@ type writeCompiler struct {
 	*Write
 	model *Model
 	scope *eval.Scope
+	// lists is set if IN may name several rows, which the designer could not cost.
+	lists bool
 }
 
 // compileWrite returns nil if the statement is wrong.
-func (m *Model) compileWrite(p *problems, parsed *syntax.Parsed) *Write {
+func (m *Model) compileWrite(p *problems, parsed *syntax.Parsed, declared bool) *Write {
 	before := len(p.errs)
 	e := m.resolveEntity(p, tablesOf(parsed.Statement)[0])
 	if e == nil {
 		return nil
 	}
-	c := &writeCompiler{p, &Write{Entity: e}, m, eval.NewScope(m.Catalog, m.Keyspace, len(parsed.Markers))}
+	c := &writeCompiler{p, &Write{Entity: e}, m, eval.NewScope(m.Catalog, m.Keyspace, len(parsed.Markers)), !declared}
 	switch s := parsed.Statement.(type) {
 	case *syntax.Insert:
 		c.insert(s)
@@ -161,8 +162,8 @@ func (c *writeCompiler) target(x syntax.Expr) (column *Column, whole bool) {
 	return column, whole
 }
 
-// identify checks that WHERE names one row, by its key.
-func (c *writeCompiler) identify(s diag.Node, where []syntax.Relation) {
+// identify checks that WHERE names rows by their key.
+func (c *writeCompiler) identify(s syntax.Statement, where []syntax.Relation) {
 	const hint = "A write names one row of %s, with = on each of (%s). Find the keys with a SELECT first."
 	var given []*Column
 	for _, r := range where {
@@ -173,17 +174,30 @@ func (c *writeCompiler) identify(s diag.Node, where []syntax.Relation) {
 				continue
 			}
 		}
-		if !ok || r.Op != syntax.Eq || !column.IsKey() || slices.Contains(given, column) {
+		listed := r.Op == syntax.In && c.lists
+		if !ok || r.Op != syntax.Eq && !listed || !column.IsKey() || slices.Contains(given, column) {
 			c.refuse(r, "a write cannot find its row by this condition").advise(hint, c.Entity.Name, nameList(c.Entity.Key))
 			continue
 		}
-		c.value(column, r.Right)
+		if listed {
+			c.list(column, r, syntax.ConditionsOf(s))
+		} else {
+			c.value(column, r.Right)
+		}
 		given = append(given, column)
 	}
 	missing := slices.DeleteFunc(slices.Clone(c.Entity.Key), func(k *Column) bool { return slices.Contains(given, k) })
 	if len(given) == len(where) && len(missing) > 0 {
 		c.refuse(s, "Some partition key parts are missing: %s", nameList(missing)).advise(hint, c.Entity.Name, nameList(c.Entity.Key))
 	}
+}
+
+func (c *writeCompiler) list(column *Column, r syntax.Relation, conditions syntax.Conditions) {
+	if conditions.Any() {
+		c.refuse(r, "IN on the partition key is not supported with conditional updates").advise("Send a write for each row.")
+	}
+	_, err := c.scope.TermList(r, c.model.spec(column))
+	c.acceptValue(err, r, c.model.spec(column))
 }
 
 func (c *writeCompiler) clauses(using syntax.Using, conditions syntax.Conditions) {

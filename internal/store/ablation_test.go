@@ -51,7 +51,7 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"a plain write that expires is whole", "plain.go", "return after.expires == never && (!before.exists() || before.expires == never)", "return after.exists()"},
 	{"a turn repeats the last", "turns.go", "last != nil {", "last != nil && false {"},
 	{"a careful write waits for the blind", "gate.go", "next.granted, err = g.isEmpty(t, false)", "next.granted = true"},
-	{"the blind give way", "gate.go", "p.granted, err = g.isEmpty(t, true)", "p.granted = true"},
+	{"the blind give way", "gate.go", "p.granted, err = g.isEmpty(t, true)", "p.granted = len(t.writes) == 0 || !t.writes[0].readsRow"},
 	{"a late blind write is not acknowledged", "plain.go", "|| g.unbroken(&g.blind, held) {", "|| true {"},
 	{"a careful write looks at its permit after its read", "turns.go", "if u.careful && !e.gate", "if false && !e.gate"},
 	{"a careful write is of the whole row", "turns.go", "return u.commit(base, h)",

@@ -5,7 +5,6 @@ import (
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
-	"github.com/partita-db/partita/internal/cql/eval"
 	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
@@ -61,7 +60,7 @@ func (b *batch) run(ctx context.Context, runner backend.Runner, r *backend.Reque
 
 // runBatch commits a batch's writes to entities, in order, and then its writes to
 // plain tables.
-func runBatch(ctx context.Context, runner backend.Runner, r *backend.Request, b *backend.Batch) error {
+func runBatch(ctx context.Context, runner backend.Runner, r *backend.Request, b *backend.Batch) (err error) {
 	var writes []boundWrite
 	plain, conditional := &backend.Batch{Kind: b.Kind}, false
 	for _, part := range b.Statements {
@@ -70,7 +69,10 @@ func runBatch(ctx context.Context, runner backend.Runner, r *backend.Request, b 
 		}
 		switch stmt := part.Statement.(type) {
 		case *write:
-			writes, conditional = append(writes, boundWrite{write: stmt, env: eval.Env{Values: part.Values}}), conditional || stmt.conditional()
+			if writes, err = stmt.appendBound(writes, part.Values); err != nil {
+				return err
+			}
+			conditional = conditional || stmt.conditional()
 		case plainConditional:
 			plain.Statements, conditional = append(plain.Statements, backend.Bound{Statement: stmt.Statement, Values: part.Values}), true
 		case statement:
@@ -108,17 +110,8 @@ func runBatch(ctx context.Context, runner backend.Runner, r *backend.Request, b 
 type plainConditional struct{ backend.Statement }
 
 func (s *Store) preparePlain(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {
-	var conditions syntax.Conditions
-	switch stmt := parsed.Statement.(type) {
-	case *syntax.Insert:
-		conditions = stmt.Conditions
-	case *syntax.Update:
-		conditions = stmt.Conditions
-	case *syntax.Delete:
-		conditions = stmt.Conditions
-	}
 	stmt, err := s.inner.Prepare(ctx, keyspace, parsed)
-	if err == nil && conditions.Any() && len(s.keyspaces) > 0 {
+	if err == nil && syntax.ConditionsOf(parsed.Statement).Any() && len(s.keyspaces) > 0 {
 		stmt = plainConditional{stmt}
 	}
 	return stmt, err

@@ -15,6 +15,10 @@ CREATE ENTITY users (id int PRIMARY KEY, team int NOT NULL DISTINCT 100, name te
 CREATE ENTITY readings (sensor int DISTINCT 100, seq int, value int, PRIMARY KEY (sensor, seq)) WITH rows = 10000;
 CREATE QUERY by_team WITH layout = 'copy' AS SELECT id, name FROM users WHERE team = ?;
 CREATE QUERY of_sensor AS SELECT seq, value FROM readings WHERE sensor = ?;
+CREATE ENTITY scores (a int, b int, c int, note text, PRIMARY KEY (a, b, c)) WITH rows = 10000;
+CREATE QUERY by_a WITH layout = 'copy' AS SELECT * FROM scores WHERE a = ?;
+CREATE QUERY by_b WITH layout = 'copy' AS SELECT * FROM scores WHERE b = ?;
+CREATE QUERY by_c WITH layout = 'copy' AS SELECT * FROM scores WHERE c = ?;
 CREATE TABLE plain (sensor int, seq int, value int, PRIMARY KEY (sensor, seq));`
 
 type discard struct{}
@@ -51,6 +55,7 @@ func BenchmarkEntities(b *testing.B) {
 		{"100 rows/entity with lookups", "SELECT id, bio FROM users WHERE team = ?", team},
 		{"insert/table", "INSERT INTO plain (sensor, seq, value) VALUES (?, ?, ?)", reading},
 		{"insert/entity", "INSERT INTO readings (sensor, seq, value) VALUES (?, ?, ?)", reading},
+		{"insert/entity in three tables", "INSERT INTO scores (a, b, c, note) VALUES (?, ?, ?, ?)", func(i int) [][]byte { return append(reading(i), text) }},
 		{"insert/entity with a copy", insertUser, func(i int) [][]byte { return user(rows + i) }},
 		{"move/entity with a copy", "UPDATE users SET team = ? WHERE id = ?", func(i int) [][]byte { return append(team(i/rows+i+1), id(i)...) }},
 	} {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 )
@@ -131,7 +132,8 @@ func (g *gate) renewBlind(t *txn) error {
 
 // exclude returns a careful permit, once no process writes blindly.
 func (g *gate) exclude(t *txn) (*permit, error) {
-	for {
+	const polls = 600 // which take three times as long as a dead process's permit lasts
+	for range polls {
 		if err := g.ask(t, g.renewCareful); err != nil {
 			return nil, err
 		}
@@ -140,6 +142,8 @@ func (g *gate) exclude(t *txn) (*permit, error) {
 		}
 		t.options.sleep(t.ctx, g.deployment.poll()/10)
 	}
+	return nil, diag.Errorf(diag.Overloaded, "a write to %s changed nothing, because another process's writes did not make way for it", g.entity).
+		Hintf("Declare this write in the model, and it need not wait for them.")
 }
 
 func (g *gate) renewCareful(t *txn) (err error) {

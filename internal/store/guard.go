@@ -18,7 +18,9 @@ func (s *Store) prepareDDL(ctx context.Context, keyspace string, parsed *syntax.
 			return k.createAgain(ddl)
 		}
 		if s.home(keyspace, ddl.Name) != nil && layout.IsReserved(ddl.Name.Name) {
-			err = diag.Invalidf("the table name %s is reserved for a keyspace's deployed design", ddl.Name.Name).At(ddl.Name)
+			err = diag.Invalidf("the table name %s is reserved for a keyspace's deployed design", ddl.Name.Name).At(ddl.Name).
+				Hintf("This server runs the keyspace's model itself. To stand in for a cluster it must have none: " +
+					"start it with --memory, or with a data folder of its own.")
 		}
 	case *syntax.AlterKeyspace:
 		err = s.guard(keyspace, syntax.KeyspaceObject, syntax.QualifiedName{Span: ddl.Name.Span, Name: ddl.Name.Name}, "altered")

@@ -11,7 +11,7 @@ import (
 
 // prepareRanges readies a scan that can read several ranges of tokens at a time.
 func (s *selectStatement) prepareRanges(ctx context.Context) (err error) {
-	if r := s.readers[0]; s.plan.ScansAtOnce() {
+	if r := s.readers[0]; s.plan.ScansAtOnce() && len(r.bounds) == 0 {
 		s.ranges, err = s.home.prepare(ctx, r.text(r.columns, []string{scan.Condition(layout.QuotedNames(r.Table.Partition))}))
 	}
 	return err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/eval"
 )
 
@@ -11,12 +12,13 @@ type ranker struct {
 	sorter *sorter
 	open   map[string]rankedGroup // by the key of its GROUP BY values
 	key    []byte
+	held   holding
 }
 
 // rankedGroup is a group's selectors, and the terms that it is sorted by.
 type rankedGroup struct{ result, rank *eval.Projector }
 
-func (k *ranker) begin(s *sorter) { k.sorter, k.open = s, map[string]rankedGroup{} }
+func (k *ranker) begin(s *sorter) { k.sorter, k.open, k.held = s, map[string]rankedGroup{}, 0 }
 
 func (k *ranker) add(row *eval.Row) error {
 	r := k.sorter.output.run
@@ -27,6 +29,10 @@ func (k *ranker) add(row *eval.Row) error {
 			if err := k.closeGroups(); err != nil {
 				return err
 			}
+		}
+		if k.held.add(len(k.key)+2*groupOverhead) != nil {
+			return diag.Invalidf("this query has too many groups to sort them by an aggregate: %d did not fit in memory", len(k.open)).
+				Hintf("Narrow its WHERE, or sort it by its GROUP BY columns.")
 		}
 		group = rankedGroup{r.selection.NewProjector(), r.rank.NewProjector()}
 		k.open[string(k.key)] = group
@@ -39,14 +45,18 @@ func (k *ranker) add(row *eval.Row) error {
 
 func (k *ranker) closeGroups() error {
 	s, r := k.sorter, k.sorter.output.run
+	k.held = 0
 	defer clear(k.open)
 	for key, group := range k.open {
 		rank, err := group.rank.Finish(&r.env)
 		if err != nil {
 			return err
 		}
-		if s.key = append(appendSortKey(s.key[:0], r.rankBy, rank), key...); s.wantsKey() {
-			s.keep(sorted{group: group.result})
+		if s.key = append(appendSortKey(s.key[:0], r.rankBy, rank), key...); !s.wantsKey() {
+			continue
+		}
+		if err := s.keep(sorted{group: group.result}); err != nil {
+			return err
 		}
 	}
 	return nil

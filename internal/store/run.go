@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -100,6 +101,9 @@ func (s *Store) wave(ctx context.Context, requests []backend.Request) int {
 		case *selectStatement:
 			joins = reading
 		case *write:
+			if stmt.lists != nil {
+				break
+			}
 			name := stmt.rowName(ctx, requests[i].Bound)
 			joins, rows[name] = !reading && !rows[name], true
 		}
@@ -128,15 +132,46 @@ func (w *write) rowName(ctx context.Context, b backend.Bound) string {
 // runTogether runs requests at the same time, and then gives their sinks their
 // rows in order.
 func runTogether(ctx context.Context, runner backend.Runner, requests []backend.Request) {
-	running, results := slices.Clone(requests), make([]backend.Table, len(requests))
+	running, results := slices.Clone(requests), make([]heldRows, len(requests))
 	_ = inParallel(len(running), len(running), func(i int) error { // each keeps its own error
 		running[i].Sink = &results[i]
 		run(ctx, runner, &running[i])
 		return nil
 	})
 	for i := range requests {
-		requests[i].Err = deliver(&requests[i], &running[i], &results[i])
+		requests[i].Err = deliver(&requests[i], &running[i], &results[i].Table)
 	}
+}
+
+// holding counts the memory that a request's rows take before its sink sees them.
+type holding int
+
+// rowOverhead is about what a row or a value takes beside its bytes.
+const rowOverhead, valueOverhead = 64, 24
+
+func sizeOf(values [][]byte) int {
+	size := rowOverhead
+	for _, v := range values {
+		size += valueOverhead + len(v)
+	}
+	return size
+}
+
+func (h *holding) add(size int) error {
+	if *h += holding(size); *h > backend.MaxResult {
+		return backend.ErrResultTooLarge()
+	}
+	return nil
+}
+
+// heldRows is a sink that keeps as many rows as one reply can hold.
+type heldRows struct {
+	backend.Table
+	holding
+}
+
+func (h *heldRows) Row(values [][]byte) error {
+	return cmp.Or(h.add(sizeOf(values)), h.Table.Row(values))
 }
 
 // deliver gives a request the outcome of one that ran in its place.

@@ -29,7 +29,7 @@ type selectStatement struct {
 	home      *keyspace
 	plan      *layout.Plan
 	selection *eval.Selection
-	operands  []operand // by predicate
+	operands  []operand // by predicate, and then by bound on the token
 	limit     eval.Term
 	// mark ends each paging state. It stands for the table that is read, since a
 	// migration may move the query to another between two pages.
@@ -137,6 +137,13 @@ func (s *selectStatement) prepareTerms(markers int) (err error) {
 			o.term, err = scope.Term(p.Right, o.spec)
 		}
 		if err != nil {
+			return err
+		}
+		s.operands = append(s.operands, o)
+	}
+	for _, r := range q.Tokens {
+		o := operand{spec: q.Root.TokenSpec()}
+		if o.term, err = scope.Term(r.Right, o.spec); err != nil {
 			return err
 		}
 		s.operands = append(s.operands, o)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
@@ -14,7 +15,7 @@ type slicer struct {
 	*layout.Read
 	// inputs has, for each bucket that is computed, where its inputs are in Key.
 	inputs [][]int
-	bounds []bound // on the first free column
+	bounds []bound // on the first free column, or of a scan on the token
 }
 
 // bound is one end of a range.
@@ -43,6 +44,9 @@ func newSlicer(q *model.Select, read *layout.Read) slicer {
 			s.bounds = append(s.bounds, bound{q.Where[i].Op, i})
 		}
 	}
+	for i, r := range q.Tokens {
+		s.bounds = append(s.bounds, bound{r.Op, len(q.Where) + i})
+	}
 	if read.Lower < 0 && read.Upper >= 0 && read.Free()[0].KeepsNull() {
 		s.bounds = append(s.bounds, bound{syntax.Greater, -1})
 	}
@@ -65,9 +69,17 @@ func (s *slicer) keyConditions() []string { return equalities(s.Table.Key()[:len
 func (s *slicer) conditions() []string {
 	conditions := s.keyConditions()
 	for _, b := range s.bounds {
-		conditions = append(conditions, condition(&s.Free()[0], b.op))
+		conditions = append(conditions, s.bounded()+" "+b.op.String()+" ?")
 	}
 	return conditions
+}
+
+// bounded returns the text of what the bounds are on.
+func (s *slicer) bounded() string {
+	if s.Scan {
+		return "token(" + strings.Join(layout.QuotedNames(s.Table.Partition), ", ") + ")"
+	}
+	return syntax.QuoteName(s.Free()[0].Name)
 }
 
 func (s *slicer) text(columns []*layout.Column, conditions []string) string {
@@ -110,7 +122,10 @@ func (s *slicer) appendBounds(dst [][]byte, bounds []bound, values [][][]byte) [
 		if b.predicate >= 0 {
 			v = values[b.predicate][0]
 		}
-		dst = append(dst, s.Free()[0].Encode(v))
+		if !s.Scan {
+			v = s.Free()[0].Encode(v)
+		}
+		dst = append(dst, v)
 	}
 	return dst
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -21,6 +22,7 @@ type sorter struct {
 	after, below []byte // the keys that may be in the page lie between; below may be nil
 	results      map[string]sorted
 	key          []byte
+	held         holding
 }
 
 // sorted is a result row, or a group that is being folded into one.
@@ -29,7 +31,18 @@ type sorted struct {
 	group  *eval.Projector
 }
 
+// groupOverhead is about what a group's running aggregates take.
+const groupOverhead = 512
+
+func (r sorted) size(key int) int {
+	if r.group != nil {
+		return key + groupOverhead
+	}
+	return key + sizeOf(r.values)
+}
+
 func (s *sorter) begin(o *output, after []byte) {
+	s.held = 0
 	s.output, s.size, s.after, s.below, s.results = o, min(o.remaining, o.room), after, nil, map[string]sorted{}
 }
 
@@ -41,12 +54,13 @@ func (s *sorter) add(row *eval.Row) error {
 	result, known := s.results[string(s.key)]
 	if !r.plan.Query.Aggregates {
 		values, err := r.projector.Project(&r.env, row)
-		s.keep(sorted{values: backend.CloneRow(values)})
-		return err
+		return cmp.Or(err, s.keep(sorted{values: backend.CloneRow(values)}))
 	}
 	if !known {
 		result.group = r.selection.NewProjector()
-		s.keep(result)
+		if err := s.keep(result); err != nil {
+			return err
+		}
 	}
 	return result.group.Add(&r.env, row)
 }
@@ -67,15 +81,16 @@ func (s *sorter) wantsKey() bool {
 	return bytes.Compare(s.key, s.after) > 0 && (s.below == nil || bytes.Compare(s.key, s.below) < 0)
 }
 
-func (s *sorter) keep(result sorted) {
-	if s.results[string(s.key)] = result; len(s.results)/2 < s.size {
-		return
+func (s *sorter) keep(result sorted) error {
+	if s.results[string(s.key)] = result; len(s.results)/2 >= s.size {
+		dropped := slices.Sorted(maps.Keys(s.results))[s.size:]
+		s.below = []byte(dropped[0])
+		for _, key := range dropped {
+			s.held -= holding(s.results[key].size(len(key)))
+			delete(s.results, key)
+		}
 	}
-	dropped := slices.Sorted(maps.Keys(s.results))[s.size:]
-	s.below = []byte(dropped[0])
-	for _, key := range dropped {
-		delete(s.results, key)
-	}
+	return s.held.add(result.size(len(s.key)))
 }
 
 func (s *sorter) flush() (err error) {

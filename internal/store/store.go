@@ -44,6 +44,7 @@ type Store struct {
 	catalog   atomic.Pointer[overlay]
 	swaps     atomic.Int64 // how often a design has been replaced
 	watchers  schema.Watchers
+	intents   struct{ open, stalled atomic.Int64 }
 
 	background sync.WaitGroup
 	running    context.Context // of the sweeper and the leases, until Close

@@ -3,6 +3,7 @@ package store_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/scan"
 )
 
 func TestGeneratedKeyIsReturned(t *testing.T) {
@@ -223,6 +225,56 @@ func TestMovesLeaveNoTombstonesOnTheEmbeddedEngine(t *testing.T) {
 		if db.Run(t.Context(), read); read[0].Err != nil || len(read[0].Result.Warnings) > 0 {
 			t.Errorf("reading %s: %v, %v", table, read[0].Err, read[0].Result.Warnings)
 		}
+	}
+}
+
+// Tools split a scan by tokens, whatever the source table's key is.
+func TestRangesOfTokensShareOutTheRows(t *testing.T) {
+	eachTarget(t, func(t *testing.T, target target) {
+		db := target.start(t)
+		db.deploy(db.design(`
+			CREATE ENTITY users (id int PRIMARY KEY, n int UNIQUE);
+			CREATE ENTITY likes (member int, item int, n int, PRIMARY KEY (member, item));
+			CREATE QUERY liked AS SELECT * FROM likes WHERE item = ?;`))
+		for i := range 21 {
+			db.do(fmt.Sprintf("INSERT INTO users (id, n) VALUES (%d, %[1]d)", i))
+			db.do(fmt.Sprintf("INSERT INTO likes (member, item, n) VALUES (%d, %d, %[1]d)", i, i%7))
+		}
+		db.do("DELETE FROM users WHERE id = 20")
+		db.do("DELETE FROM likes WHERE member IN (19, 20) AND item IN (6)")
+		for entity, token := range map[string]string{"users": "token(id)", "likes": "token(member, item)"} {
+			for _, filter := range []string{"", " AND n >= 0 ALLOW FILTERING"} {
+				var got []int
+				for _, r := range scan.Split(3) {
+					text := fmt.Sprintf("SELECT n FROM %s WHERE %s >= ? AND %[2]s <= ?%s", entity, token, filter)
+					rows := must(db.send(backend.Request{PageSize: 2}, text, types.Int64(r.First), types.Int64(r.Last)))
+					if got = append(got, each(rows, func(row [][]byte) int { return int(types.AsInt(row[0])) })...); len(rows) == 20 {
+						t.Errorf("%s: one range has every row", text)
+					}
+				}
+				if slices.Sort(got); len(got) != 20 || len(slices.Compact(got)) != 20 {
+					t.Errorf("the ranges of %s%s have %v", entity, filter, got)
+				}
+			}
+		}
+		db.expect("SELECT count(*) FROM users WHERE token(id) > 0", db.do("SELECT count(*) FROM users_by_id WHERE token(id) > 0 AND n >= 0 ALLOW FILTERING"))
+		for _, where := range []string{"token(n) > 0", "token(id) > token(1)", "token(id) = 1", "token(id) > 0 AND n = 1"} {
+			if _, err := db.send(backend.Request{}, "SELECT n FROM users WHERE "+where); err == nil || diag.From(err).Code != diag.Invalid {
+				t.Errorf("%s: %v", where, err)
+			}
+		}
+	})
+}
+
+func TestSortInMemoryIsBounded(t *testing.T) {
+	db := startEmbedded(t)
+	db.deploy(db.design("CREATE ENTITY files (id int PRIMARY KEY, n int, body blob);"))
+	for i := range 3 {
+		db.do(fmt.Sprintf("INSERT INTO files (id, n, body) VALUES (%d, %[1]d, ?)", i), make([]byte, 1<<20))
+	}
+	wide := "SELECT id" + strings.Repeat(", body", 100) + " FROM files ORDER BY n"
+	if _, err := db.send(backend.Request{}, wide+" ALLOW FILTERING"); err == nil || !strings.Contains(err.Error(), "smaller pages") {
+		t.Errorf("got %v", err)
 	}
 }
 

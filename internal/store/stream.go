@@ -117,7 +117,14 @@ var orEqual = map[syntax.Operator]syntax.Operator{syntax.Greater: syntax.Greater
 // laterPartitions is the last segment of a scan.
 func (s *stream) laterPartitions(key []layout.Column) []string {
 	s.segments, s.arguments = 0, append(s.arguments[:0], s.from.values[:len(key)]...)
-	return []string{"token(" + strings.Join(layout.QuotedNames(key), ", ") + ") > token(?" + strings.Repeat(", ?", len(key)-1) + ")"}
+	l := s.level
+	conditions := []string{l.bounded() + " > token(?" + strings.Repeat(", ?", len(key)-1) + ")"}
+	for i, b := range l.bounds {
+		if b.op == syntax.Less || b.op == syntax.LessEq {
+			conditions, s.arguments = append(conditions, l.bounded()+" "+b.op.String()+" ?"), l.appendBounds(s.arguments, l.bounds[i:i+1], l.run.values)
+		}
+	}
+	return conditions
 }
 
 // Row takes one row of the table. A lone stream pushes it on without a copy,

@@ -34,20 +34,33 @@ func (s *Store) sweepUntil(ctx context.Context) {
 	for ctx.Err() == nil {
 		start, seeing := time.Now(), map[string]int64{}
 		var scanning time.Duration
+		var stalled int64
 		for _, d := range s.keyspaces {
 			k := d.current.Load()
 			err := k.sweep(ctx, func(in entry) bool {
 				scanning, seeing[string(in.id)] = time.Since(start), in.renewed
-				return seen[string(in.id)] == in.renewed
+				if seen[string(in.id)] != in.renewed {
+					return false
+				}
+				stalled++
+				return true
 			})
 			if err != nil && ctx.Err() == nil && !k.replaced.Load() {
 				slog.Warn("unfinished writes could not be swept, and will be tried again", "keyspace", k.name, "error", err)
 			}
 		}
 		seen = seeing
+		s.intents.open.Store(int64(len(seen)))
+		s.intents.stalled.Store(stalled)
 		// A busy journal is full of tombstones, and should not be read back to back.
 		sleep(ctx, max(s.options.SweepInterval, 2*scanning))
 	}
+}
+
+// Intents returns how many writes the journals held when they were last swept, and
+// how many of those had stalled.
+func (s *Store) Intents() (open, stalled int) {
+	return int(s.intents.open.Load()), int(s.intents.stalled.Load())
 }
 
 // entry is an intent as the journal holds it.

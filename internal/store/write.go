@@ -14,7 +14,7 @@ import (
 	"github.com/partita-db/partita/internal/model"
 )
 
-// write is a prepared INSERT, UPDATE or DELETE of one row of an entity.
+// write is a prepared INSERT, UPDATE or DELETE on an entity.
 type write struct {
 	signature
 	entity *entity
@@ -24,6 +24,7 @@ type write struct {
 	readsRow bool // a new value depends on the old
 
 	terms      []eval.Term // by slot: the key, and the values of INSERT
+	lists      []keyList   // in place of terms, where IN gives part of the key
 	json       *eval.JSONRow
 	jsonNulls  bool // a column that the JSON omits becomes null
 	operations []*query.Operation
@@ -105,7 +106,11 @@ func (c *writeCompiler) insert(stmt *syntax.Insert) {
 
 func (c *writeCompiler) clauses(where []syntax.Relation, using syntax.Using, conditions syntax.Conditions) {
 	for _, r := range where {
-		c.term(r.Left.(*syntax.Column).Name, r.Right)
+		if column := r.Left.(*syntax.Column).Name; r.Op == syntax.In {
+			c.list(column, r)
+		} else {
+			c.term(column, r.Right)
+		}
 	}
 	var err error
 	c.using, err = query.NewUsing(c.scope, c.entity.home.name, c.entity.Name, using)
@@ -120,21 +125,25 @@ func (c *writeCompiler) clauses(where []syntax.Relation, using syntax.Using, con
 
 func (w *write) conditional() bool { return w.exists || w.notExists || len(w.conditions) > 0 }
 
-func (w *write) run(ctx context.Context, runner backend.Runner, r *backend.Request) error {
+func (w *write) run(ctx context.Context, runner backend.Runner, r *backend.Request) (err error) {
 	t := w.entity.home.newTxn(ctx, runner)
 	defer t.release()
-	t.writes = append(t.writes, boundWrite{write: w, env: eval.Env{Values: r.Values}})
+	if t.writes, err = w.appendBound(t.writes, r.Values); err != nil || len(t.writes) == 0 {
+		return err
+	}
 	out, err := t.apply(r, nil)
 	if err != nil {
 		return err
 	}
-	return out.report(r, t.writes, false)
+	return out.report(r, t.writes, w.lists != nil)
 }
 
 // boundWrite is a write with one request's values.
 type boundWrite struct {
 	*write
 	env eval.Env
+	// chosen has the row's value from each of lists.
+	chosen [][]byte
 
 	given [][]byte // by slot; unset where the statement gives no value
 	// generated has, by slot, the DEFAULT values that the row took. It is nil if
@@ -174,6 +183,9 @@ func (w *boundWrite) bind(t *txn) (err error) {
 			}
 		}
 		w.given[slot] = clean(c.Type, v)
+	}
+	for i, list := range w.lists {
+		w.given[list.slot] = w.chosen[i]
 	}
 	return w.completeKey(t)
 }
