@@ -153,7 +153,7 @@ func TestDamageIsNotBadInput(t *testing.T) {
 
 func TestChangesShareWhatTheyDoNotTouch(t *testing.T) {
 	before := build(t, read(t, "shop.cql"))
-	stored := []byte(describe(before.Keyspaces["shop"]))
+	described := describe(before.Keyspaces["shop"])
 	for statement, events := range map[string][]string{
 		"ALTER TYPE shop.point ADD z float":                       {"UPDATED address", "UPDATED orders", "UPDATED point"},
 		"ALTER TYPE shop.address RENAME spot TO place":            {"UPDATED orders", "UPDATED address"},
@@ -177,7 +177,7 @@ func TestChangesShareWhatTheyDoNotTouch(t *testing.T) {
 		if old["visits"] != now["visits"] || old["orders"] == now["orders"] || out.Catalog.Version == before.Version {
 			t.Errorf("%s: the wrong objects are new", statement)
 		}
-		if !bytes.Equal([]byte(describe(before.Keyspaces["shop"])), stored) {
+		if describe(before.Keyspaces["shop"]) != described {
 			t.Fatalf("%s changed the old catalog", statement)
 		}
 		if decoded, err := storeAndLoad(out.Catalog); err != nil || describe(decoded.Keyspaces["shop"]) != describe(out.Catalog.Keyspaces["shop"]) {

@@ -17,7 +17,7 @@ const (
 	// gives, and fewSteps besides.
 	usualSteps = 8
 	fewSteps   = 64
-	stepTime   = 50 * time.Nanosecond
+	stepTime   = 100 * time.Nanosecond
 	// leastCleanup is what a clean-up is taken to cost, at the least.
 	leastCleanup = 2 * time.Millisecond
 )
@@ -45,7 +45,8 @@ func (db *DB) cleanUp(keys keyRange) {
 	if db.lost.Load() < int64(leastCleanup) {
 		return // it was asked for during the last one
 	}
+	db.lost.Store(0)
 	start := time.Now()
 	_ = db.compact(db.open, keys, db.pebble.Metrics().Levels[0].TablesSize)
-	db.lost.Store(-int64(time.Since(start)))
+	db.lost.Add(-int64(time.Since(start)))
 }
