@@ -1,5 +1,6 @@
-// Package stack puts together the layers that every client sees: the system
-// keyspaces, over the store, over the embedded engine or a cluster.
+// Package stack puts together the layers that every client sees: sign-in if there
+// is any, over the system keyspaces, over the store, over the embedded engine or a
+// cluster.
 package stack
 
 import (
@@ -20,12 +21,16 @@ type Options struct {
 	Layout *layout.Layout
 	Store  store.Options
 	Node   system.Node
+	SignIn SignIn
 }
 
 // Database is a target with the layers over it.
 type Database struct {
+	// Backend is for this process, which may do all that the target lets it.
 	backend.Backend
-	Store *store.Store
+	// ForClients is what a server is given. It is a backend.Guarded if they must sign in.
+	ForClients backend.Backend
+	Store      *store.Store
 	// The levels for a client in this process, which has no driver to choose them.
 	// Such a read sees every such write.
 	Reads, Writes backend.Consistency
@@ -34,6 +39,13 @@ type Database struct {
 // Open takes the target over: closing the Database closes it, and so does a
 // failure here.
 func Open(ctx context.Context, target backend.Backend, o Options) (*Database, error) {
+	roles, err := o.SignIn.rolesOf(target)
+	if err != nil {
+		return nil, errors.Join(err, target.Close())
+	}
+	if roles != nil {
+		o.Node.Roles = roles.Rows
+	}
 	s, err := store.Open(ctx, target, o.Layout, o.Store)
 	if err != nil {
 		return nil, errors.Join(err, target.Close())
@@ -41,6 +53,9 @@ func Open(ctx context.Context, target backend.Backend, o Options) (*Database, er
 	d := &Database{Backend: system.Wrap(s, o.Node), Store: s, Reads: backend.LocalQuorum}
 	if d.Writes = cmp.Or(o.Store.Consistency, backend.LocalQuorum); d.Writes == backend.Quorum {
 		d.Reads = backend.Quorum
+	}
+	if err := d.guard(target, roles, o.SignIn); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return d, nil
 }

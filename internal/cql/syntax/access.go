@@ -10,7 +10,7 @@ import (
 // Permissions is a set of the things that a role may be allowed to do.
 type Permissions uint16
 
-// The permissions, in the order that LIST gives them.
+// The permissions, in the order that LIST gives them. Data folders hold these bits.
 const (
 	MayCreate Permissions = 1 << iota
 	MayAlter
@@ -41,13 +41,15 @@ func (set Permissions) Each() iter.Seq2[Permissions, string] {
 	}
 }
 
-func (set Permissions) String() string {
-	var names []string
+// Names returns the names of the set's members.
+func (set Permissions) Names() (names []string) {
 	for _, name := range set.Each() {
 		names = append(names, name)
 	}
-	return strings.Join(names, ", ")
+	return names
 }
+
+func (set Permissions) String() string { return strings.Join(set.Names(), ", ") }
 
 // ResourceKind is a kind of thing on which permissions are granted, by the
 // words that name it in CQL.
@@ -190,15 +192,9 @@ func (*ListPermissions) access() {}
 // Cassandra, it looks at the options before it asks who is there.
 func RefuseAnonymous(s Access) *diag.Error {
 	const hint = "This database has no roles, so nobody signs in. To give it its first: partita superuser NAME"
-	var o RoleOptions
-	switch s := s.(type) {
-	case *CreateRole:
-		o = s.RoleOptions
-	case *AlterRole:
-		o = s.RoleOptions
-	}
-	switch {
-	case o.Superuser != nil && (*o.Superuser || isAlter(s)):
+	_, alters := s.(*AlterRole)
+	switch o := RoleOptionsOf(s); {
+	case o.Superuser != nil && (*o.Superuser || alters):
 		return diag.Errorf(diag.Unauthorized, "Only superusers can set superuser status").At(s).Hintf(hint)
 	case o.Password != nil:
 		return diag.Invalidf("A database without sign-in doesn't support PASSWORD").At(s).Hintf(hint)
@@ -210,7 +206,13 @@ func RefuseAnonymous(s Access) *diag.Error {
 	return diag.Errorf(diag.Unauthorized, "You have to be logged in and not anonymous to perform this request").At(s).Hintf(hint)
 }
 
-func isAlter(s Access) bool {
-	_, ok := s.(*AlterRole)
-	return ok
+// RoleOptionsOf returns the options of CREATE or ALTER. Any other statement has none.
+func RoleOptionsOf(s Access) RoleOptions {
+	switch s := s.(type) {
+	case *CreateRole:
+		return s.RoleOptions
+	case *AlterRole:
+		return s.RoleOptions
+	}
+	return RoleOptions{}
 }
