@@ -118,7 +118,7 @@ func (db *DB) run(ctx context.Context, s *Statement, r *request, to receiver) (e
 	if logger.Enabled(ctx, slog.LevelDebug) {
 		start := time.Now()
 		defer func() {
-			logger.DebugContext(ctx, "partita request", "statement", s.call.Name, "took", time.Since(start), "error", err)
+			logger.DebugContext(ctx, "partita request", "statement", s.call.Name, "took", time.Since(start), "failed", err != nil)
 		}()
 	}
 	r.one[0].Sink = to

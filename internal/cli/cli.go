@@ -77,7 +77,7 @@ copy of a row in step, and serves them to any CQL driver from its own database.`
 	}
 	root.AddCommand(newServeCommand(), newShellCommand(), newDesignCommand(), newCheckCommand(), newGenCommand())
 	root.AddCommand(newLoadCommand(), newDumpCommand())
-	root.AddCommand(newVerifyCommand(), newMigrateCommand(), newBackupCommand())
+	root.AddCommand(newVerifyCommand(), newMigrateCommand(), newBackupCommand(), newSuperuserCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	root.SetVersionTemplate("partita {{.Version}}\n")
 	for _, cmd := range root.Commands() {

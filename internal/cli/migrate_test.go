@@ -80,12 +80,11 @@ func TestClusterSettings(t *testing.T) {
 		{args: shell("--memory"), code: exitUsage, stderr: "[cluster memory]"},
 		{args: words("shell -e ; --cluster", "u:hunter2@"+address), code: exitUsage, stderr: "takes no user or password"},
 		{args: words("shell -e ; --memory --tls"), code: exitUsage, stderr: "needs --cluster"},
-		{args: words("serve --cluster", address, "--credentials", good), code: exitUsage, stderr: "its own clients do not sign in"},
+		{args: words("serve --listen 0 --cluster", address, "--credentials", good), code: exitFailed, stderr: "will not lend them its own credentials"},
 		{args: words("verify --data", bad+".none", scratchFile(t, "app.cql", notesModel)), code: exitFailed, stderr: "there is no data folder"},
 	} {
 		i.verify(t)
 	}
 	t.Setenv(passwordVariable, "hunter2")
 	invocation{args: shell(), code: exitFailed, stderr: "set both"}.verify(t)
-	invocation{args: words("serve --cluster", address), code: exitUsage, stderr: "its own clients do not sign in"}.verify(t)
 }

@@ -6,21 +6,23 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-db/partita/internal/access"
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/engine"
+	"github.com/partita-db/partita/internal/model"
 	"github.com/partita-db/partita/internal/server"
+	"github.com/partita-db/partita/internal/stack"
 )
 
 type serveCommand struct {
 	target
-	listen, syncMode string
+	listen                   listenFlags
+	syncMode, firstSuperuser string
 }
 
 func newServeCommand() *cobra.Command {
@@ -33,24 +35,27 @@ func newServeCommand() *cobra.Command {
 With a model, it first creates the tables that the model needs, and each entity appears
 to drivers as a table. Without one, it serves whatever the data folder holds.
 
-There is no authentication, so it listens only on loopback.`,
+Clients must sign in once the database has a role; see partita superuser. Any address
+but loopback needs both that and TLS.`,
 		Example: `  partita serve examples/vehicles/vehicles.cql
   partita serve --memory --listen 127.0.0.1:9043
+  partita serve --listen 0.0.0.0:9042 --listen-cert server.pem --listen-key server.key
   partita serve app.cql --cluster 10.0.0.1,10.0.0.2`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
-	cmd.Flags().StringVar(&c.listen, "listen", "127.0.0.1:"+defaultPort, "the loopback `HOST:PORT` to listen on; port 0 picks a free one")
+	c.listen.add(cmd)
+	cmd.Flags().StringVar(&c.firstSuperuser, "first-superuser", "", "if there are no roles, create the superuser whose username and password are in this `file`")
+	cmd.MarkFlagsMutuallyExclusive("first-superuser", "cluster")
 	choiceFlag(cmd, &c.syncMode, "sync", "fsync each write before its reply, or every 100 ms", "commit", "periodic")
 	cmd.MarkFlagsMutuallyExclusive("sync", "cluster")
 	return cmd
 }
 
 func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
-	if c.cluster.signsIn() {
-		return usagef("serve cannot sign in to a cluster: its own clients do not sign in, so every user of this machine would act as that role\n"+
-			"  Use the Go package or partita shell, or leave out --credentials and --tls-cert, and unset %s and %s.", usernameVariable, passwordVariable)
+	if c.cluster.cert != "" && !c.cluster.chosen() {
+		return usagef("--tls-cert is shown to a cluster; the certificate that clients see is --listen-cert, with --listen-key")
 	}
 	m, err := optionalModel(cmd, args)
 	if err != nil {
@@ -59,31 +64,25 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if c.syncMode == "periodic" {
 		c.sync = engine.SyncPeriodic
 	}
-	listener, err := listenOnLoopback(c.listen)
+	listener, err := c.listen.open()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
 	defer catchSignals(cmd)()
 	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces), Clients: new(system.Clients)}
-	db, err := c.open(cmd.Context(), m, node)
+	db, err := c.openFor(cmd.Context(), m, node)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	s := server.New(db, server.Options{
+	s := server.New(db.ForClients, server.Options{
 		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces, Clients: node.Clients,
 	})
 	defer s.Close()
 	defer context.AfterFunc(cmd.Context(), s.Close)()
-	for _, l := range db.Store.Layouts() {
-		if m == nil || l.Model.Keyspace == m.Keyspace {
-			printTables(cmd.OutOrStdout(), l)
-			printTrial(cmd.Context(), cmd.OutOrStdout(), db, l, listener.Addr())
-		}
-	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Listening on %s, with %s. Ctrl-C stops it.\n", listener.Addr(), c.whereabouts())
+	c.welcome(cmd, db, m, listener.Addr())
 	return s.Serve(listener)
 }
 
@@ -97,27 +96,48 @@ func (c *serveCommand) whereabouts() string {
 	return "the data in " + c.data
 }
 
-func listenOnLoopback(address string) (net.Listener, error) {
-	host, port := splitAddress(address)
-	if _, err := strconv.ParseUint(host, 10, 16); err == nil {
-		host, port = "localhost", host
+// openFor opens the database for the clients of an address.
+func (c *serveCommand) openFor(ctx context.Context, m *model.Model, node system.Node) (*stack.Database, error) {
+	// A role of the cluster is lent to nobody: clients must then bring their own.
+	c.signIn = stack.SignIn{ToCluster: c.cluster.signsIn(), Required: !node.Address.Addr().IsLoopback()}
+	if c.signIn.ToCluster {
+		node.Clients = nil // whether a role may list them is not the cluster's to say
 	}
-	if host == "localhost" {
-		host = "127.0.0.1"
+	if c.firstSuperuser != "" {
+		first, err := readCredentials(c.firstSuperuser)
+		if err != nil {
+			return nil, err
+		}
+		c.signIn.FirstSuperuser = &first
 	}
-	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil {
-		return nil, usagef("--listen %s: the port must be a number from 0 to 65535", address)
+	db, err := c.open(ctx, m, node)
+	switch {
+	case errors.Is(err, stack.ErrNoSignIn) && c.cluster.chosen():
+		return nil, c.listen.errExposed("sign-in", "Clients sign in with the cluster's roles, once serve has one of its own: give it --credentials")
+	case errors.Is(err, stack.ErrNoSignIn):
+		return nil, c.listen.errExposed("sign-in", "Give the database its first role with partita superuser NAME, or with --first-superuser")
+	case errors.Is(err, access.ErrNoPasswords):
+		return nil, fmt.Errorf("%w, so serve cannot tell who its clients are, and will not lend them its own credentials\n"+
+			"  Turn on PasswordAuthenticator there, or leave out --credentials and --tls-cert and unset %s and %s", err, usernameVariable, passwordVariable)
 	}
-	ip, err := netip.ParseAddr(host)
-	if err != nil || !ip.IsLoopback() {
-		return nil, usagef("--listen %s is not a loopback address\n"+
-			"  Partita has no authentication, so whoever could reach it could read and change all the data.\n"+
-			"  Use --listen 127.0.0.1:%d, and an SSH tunnel for other machines.", address, number)
+	return db, err
+}
+
+// welcome ends with the line that says that the server is ready.
+func (c *serveCommand) welcome(cmd *cobra.Command, db *stack.Database, m *model.Model, address net.Addr) {
+	out := cmd.OutOrStdout()
+	for _, l := range db.Store.Layouts() {
+		if m == nil || l.Model.Keyspace == m.Keyspace {
+			if printTables(out, l); c.listen.cert == "" { // a TLS client needs settings that are not known here
+				printTrial(cmd.Context(), out, db, l, address)
+			}
+		}
 	}
-	listener, err := net.Listen("tcp", netip.AddrPortFrom(ip, uint16(number)).String())
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("another program already listens on %s; stop it, or choose another port with --listen", address)
+	if _, guarded := db.ForClients.(backend.Guarded); guarded {
+		fmt.Fprintln(out, "Clients must sign in.")
 	}
-	return listener, err
+	if c.listen.cert != "" {
+		fmt.Fprintln(out, "Connections must use TLS.")
+	}
+	fmt.Fprintf(out, "Listening on %s, with %s. Ctrl-C stops it.\n", address, c.whereabouts())
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ import (
 	"github.com/partita-db/partita/internal/backend/system"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/server/client"
 	"github.com/partita-db/partita/internal/shell"
 )
 
@@ -109,9 +112,9 @@ func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model, sh *shell.Shell
 		sh.Keyspace = m.Keyspace
 	}
 	if cmd.Flags().Changed("connect") {
-		remote := &shell.Remote{Address: net.JoinHostPort(splitAddress(c.connect))}
+		remote, err := c.dial(cmd, sh.Keyspace)
 		sh.Database, sh.Reads, sh.Writes = remote, backend.LocalQuorum, backend.LocalQuorum
-		return remote, remote.Connect(cmd.Context(), sh.Keyspace)
+		return remote, err
 	}
 	db, err := c.open(cmd.Context(), m, system.Node{})
 	if err != nil {
@@ -119,6 +122,34 @@ func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model, sh *shell.Shell
 	}
 	sh.Database, sh.Reads, sh.Writes = shell.Local{Backend: db}, db.Reads, db.Writes
 	return db, nil
+}
+
+// dial connects to a server, and asks a person for the credentials that it lacks.
+func (c *shellCommand) dial(cmd *cobra.Command, keyspace string) (*shell.Remote, error) {
+	if strings.Contains(c.connect, "@") { // not echoed, since it may hold a password
+		return nil, usagef("--connect takes no user or password: %s", credentialsAdvice)
+	}
+	credentials, err := readCredentials(c.cluster.credentials)
+	if err != nil {
+		return nil, err
+	}
+	remote := &shell.Remote{
+		Address: net.JoinHostPort(splitAddress(c.connect)),
+		Options: client.Options{Role: credentials.Role, Password: credentials.Password},
+	}
+	if remote.Options.TLS, err = c.cluster.tlsConfig(); err != nil {
+		return nil, err
+	}
+	if err = remote.Connect(cmd.Context(), keyspace); !errors.Is(err, client.ErrNoPassword) {
+		return remote, err
+	}
+	if !isTerminal(cmd.InOrStdin()) {
+		return nil, fmt.Errorf("%w: %s", err, credentialsAdvice)
+	}
+	if remote.Options.Role, remote.Options.Password, err = askCredentials(cmd); err != nil {
+		return nil, err
+	}
+	return remote, remote.Connect(cmd.Context(), keyspace)
 }
 
 // isTerminal takes a reader or a writer.

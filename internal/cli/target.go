@@ -27,6 +27,7 @@ type target struct {
 	memory  bool
 	sync    engine.Sync
 	cluster clusterFlags
+	signIn  stack.SignIn
 }
 
 func (t *target) addFlags(cmd *cobra.Command) {
@@ -39,7 +40,7 @@ func (t *target) addFlags(cmd *cobra.Command) {
 // open opens the target with every design that it holds, after deploying the
 // given model's, unless that is nil.
 func (t *target) open(ctx context.Context, m *model.Model, node system.Node) (*stack.Database, error) {
-	options := stack.Options{Node: node, Store: t.cluster.storeOptions()}
+	options := stack.Options{Node: node, SignIn: t.signIn, Store: t.cluster.storeOptions()}
 	if m != nil {
 		result, err := design.Design(m)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
+	"github.com/partita-db/partita/internal/handshake"
 	"github.com/partita-db/partita/internal/server/client"
 )
 
@@ -43,6 +44,7 @@ func (l Local) Page(ctx context.Context, keyspace string, parsed *syntax.Parsed,
 // it makes another for the next statement.
 type Remote struct {
 	Address  string
+	Options  client.Options
 	conn     *client.Conn
 	keyspace string // of conn
 }
@@ -50,8 +52,8 @@ type Remote struct {
 // Connect makes sure of a connection that is in the keyspace, if one is given.
 func (r *Remote) Connect(ctx context.Context, keyspace string) (err error) {
 	if r.conn == nil {
-		if r.conn, err = client.Dial(ctx, r.Address, client.Options{}); err != nil {
-			return fmt.Errorf("cannot reach a server at %s: %w", r.Address, err)
+		if r.conn, err = client.Dial(ctx, r.Address, r.Options); err != nil {
+			return r.explain(err)
 		}
 		r.keyspace = ""
 	}
@@ -61,6 +63,17 @@ func (r *Remote) Connect(ctx context.Context, keyspace string) (err error) {
 		}
 	}
 	return nil
+}
+
+// explain words a failure to connect. A server's refusal loses its type, or it would
+// pass for the answer to a statement.
+func (r *Remote) explain(err error) error {
+	if errors.Is(err, client.ErrNoPassword) {
+		return fmt.Errorf("cannot sign in at %s: %w", r.Address, err)
+	} else if refusal := diag.From(err); refusal.Code == diag.BadCredentials {
+		return fmt.Errorf("cannot sign in at %s: %s", r.Address, refusal.Message)
+	}
+	return fmt.Errorf("cannot reach a server at %s: %w", r.Address, handshake.Explain(err, r.Options.TLS != nil))
 }
 
 // Close closes the connection.

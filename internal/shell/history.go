@@ -11,13 +11,16 @@ import (
 	"strings"
 
 	"github.com/peterh/liner"
+
+	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
 // historyVariable names the history's file. Set to nothing, it turns that off.
 const historyVariable = "PARTITA_HISTORY"
 
 // history keeps statements for later sessions, in a file that only its owner can
-// read. Each is appended at once, so that shells side by side lose none.
+// read. Each is appended at once, so that shells side by side lose none. Only this
+// session recalls their values.
 type history struct {
 	editor   *liner.State
 	messages io.Writer
@@ -62,9 +65,26 @@ func (h *history) add(typed string) {
 	for line := range strings.SplitSeq(entry, "\n") {
 		h.editor.AppendHistory(line)
 	}
-	if !strings.Contains(strings.ToLower(entry), "password") {
-		h.write(os.O_APPEND, entry+"\n")
+	if !strings.Contains(strings.ToLower(entry), "password") { // which may have been typed without quotes
+		h.write(os.O_APPEND, withoutValues(entry)+"\n")
 	}
+}
+
+// withoutValues leaves a text whole only if it is sure to say nothing of any row.
+func withoutValues(entry string) string {
+	steps, mistakes := parseScript(entry)
+	if len(mistakes) == 0 && !slices.ContainsFunc(steps, step.mayHoldValues) {
+		return entry
+	}
+	return syntax.WithoutValues(entry)
+}
+
+func (s step) mayHoldValues() bool {
+	if s.statement == nil {
+		return false
+	}
+	_, isDDL := s.statement.Statement.(syntax.DDL)
+	return !isDDL
 }
 
 func (h *history) write(how int, text string) {

@@ -73,6 +73,7 @@ func (s *Shell) Run(ctx context.Context, script diag.File) error {
 }
 
 func (s *Shell) tell(script diag.File, severity string, e *diag.Error) {
+	script.Text = syntax.WithoutPasswords(script.Text)
 	_, _ = s.Messages.Write(appendVisibleLines(nil, []byte(script.Render(severity, e))))
 }
 
