@@ -32,17 +32,23 @@ func CloneRow(values [][]byte) [][]byte {
 // Exec runs one statement that is not worth keeping prepared, and returns all
 // of its rows.
 func Exec(ctx context.Context, b Backend, keyspace, text string, values ...[]byte) (*Table, error) {
+	table := &Table{}
+	result, err := Stream(ctx, b, keyspace, text, table, values...)
+	table.Columns = result.Columns
+	return table, err
+}
+
+// Stream is Exec for rows that are not to be kept.
+func Stream(ctx context.Context, b Backend, keyspace, text string, sink Sink, values ...[]byte) (Result, error) {
 	parsed, err := syntax.Parse(text)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	stmt, err := b.Prepare(ctx, keyspace, parsed)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	table := &Table{}
-	requests := []Request{{Bound: Bound{stmt, values}, Consistency: LocalQuorum, Sink: table}}
+	requests := []Request{{Bound: Bound{stmt, values}, Consistency: LocalQuorum, Sink: sink}}
 	b.Run(ctx, requests)
-	table.Columns = requests[0].Result.Columns
-	return table, requests[0].Err
+	return requests[0].Result, requests[0].Err
 }

@@ -26,7 +26,7 @@ const (
 	deletionSize  = 12
 	rowSize       = 8 + deletionSize + 1
 	cellSize      = 8 + 4 + 8
-	partitionSize = rowSize + deletionSize
+	partitionSize = rowSize + 8
 	listPathSize  = 16
 )
 
@@ -144,8 +144,15 @@ func checkConsistency(batch *query.Batch, single bool, req *backend.Request) err
 		return diag.Invalidf("You must use conditional updates for serializable writes")
 	case req.SerialConsistency != backend.Any && !serial(req.SerialConsistency) && batch.Conditional():
 		return diag.Invalidf("Invalid consistency for conditional update. Must be one of SERIAL or LOCAL_SERIAL")
+	case req.Consistency == backend.Any && !batch.Conditional() && slices.ContainsFunc(batch.Writes, readsList):
+		return diag.Invalidf("Write operation require a read but consistency ANY is not supported on reads").
+			Hintf("A list is read before it is changed by index or by value. Use ONE or above.")
 	case req.Consistency == backend.Any && single && batch.Writes[0].Table.IsCounter():
 		return diag.Invalidf("Consistency level ANY is not yet supported for counter table %s", batch.Writes[0].Table.Name)
 	}
 	return nil
+}
+
+func readsList(plan *query.Write) bool {
+	return !plan.Table.IsCounter() && plan.NeedsRead()
 }

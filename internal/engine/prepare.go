@@ -55,6 +55,9 @@ func (e *Engine) Prepare(_ context.Context, keyspace string, parsed *syntax.Pars
 		}
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
 	case *syntax.Truncate:
+		if _, err := e.Catalog().Table(keyspace, stmt.Table); err != nil {
+			return nil, err
+		}
 		return &schemaStatement{keyspace: keyspace, node: stmt}, nil
 	case syntax.Access:
 		return nil, syntax.RefuseAnonymous(stmt)

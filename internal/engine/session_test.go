@@ -147,6 +147,21 @@ func TestTombstoneGuardrails(t *testing.T) {
 	}
 }
 
+func TestAWriteThatReadsAListIsRefusedAtAny(t *testing.T) {
+	f := open(t, Options{}, "CREATE TABLE t (p int PRIMARY KEY, l list<int>)")
+	for text, refused := range map[string]bool{
+		"UPDATE t SET l = l + [1] WHERE p = 1":           false,
+		"UPDATE t SET l = l - [1] WHERE p = 1":           true,
+		"UPDATE t SET l = l - [1] WHERE p = 1 IF EXISTS": false,
+	} {
+		requests := []backend.Request{request(f.prepare(text))}
+		requests[0].Consistency = backend.Any
+		if f.Run(t.Context(), requests); (requests[0].Err != nil) != refused {
+			t.Errorf("%s: %v", text, requests[0].Err)
+		}
+	}
+}
+
 func TestAClosedEngineRefusesRequests(t *testing.T) {
 	f := open(t, Options{}, "CREATE TABLE t (p int PRIMARY KEY)")
 	if err := f.Close(); err != nil {

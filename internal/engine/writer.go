@@ -101,9 +101,7 @@ func (w *writer) run(batch *query.Batch, single bool, req *backend.Request) erro
 
 // readsFirst reports whether a write depends on what is stored.
 func readsFirst(plan *query.Write) bool {
-	return plan.Conditional() || deletesSlices(plan) ||
-		slices.ContainsFunc(plan.Regular, (*query.Operation).NeedsRead) ||
-		slices.ContainsFunc(plan.Static, (*query.Operation).NeedsRead)
+	return plan.Conditional() || deletesSlices(plan) || plan.NeedsRead()
 }
 
 func deletesSlices(plan *query.Write) bool { return plan.DeletesRows() && !plan.Where.Exact() }
@@ -160,10 +158,10 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 }
 
 // stamp sets the timestamp and expiry of what a statement writes.
-func (w *writer) stamp(t *table, plan *query.Write, timestamp int64) (err error) {
-	var ttl int32
-	if plan.Verb != query.Delete {
-		ttl, err = plan.Using.TTL(&w.env, t.Options.DefaultTTL)
+func (w *writer) stamp(t *table, plan *query.Write, timestamp int64) error {
+	ttl, err := plan.Using.TTL(&w.env, t.Options.DefaultTTL) // Cassandra checks it for a DELETE too
+	if plan.Verb == query.Delete {
+		ttl = 0
 	}
 	w.builder.setStamps(timestamp, ttl, w.now)
 	return err

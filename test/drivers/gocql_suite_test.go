@@ -25,11 +25,6 @@ var gocqlElsewhere = []string{
 	"TestDiscoverViaProxy",     // takes the server to be at localhost:9042
 }
 
-// These pass on Cassandra, but use a feature that Partita refuses.
-var gocqlRefused = []string{
-	"TestLexicalUUIDType", // a custom type, named by its Java class
-}
-
 // These fail here as they do on Cassandra 5.0.9 with its default settings.
 var gocqlFailures = []string{
 	// Materialized views and user-defined functions, which Partita refuses.
@@ -64,7 +59,7 @@ func TestGocqlOwnSuite(t *testing.T) {
 			out, _ := exec.CommandContext(t.Context(), suite, "-test.v", "-test.timeout=5m", "-test.run=^Test",
 				"-test.skip=^("+strings.Join(gocqlElsewhere, "|")+")$", "-cluster="+host, fmt.Sprint("-proto=", version),
 				"-rf=1", "-clusterSize=1", "-gocql.timeout=30s", "-gocql.cversion="+system.ReleaseVersion).CombinedOutput()
-			judgeGocql(t, string(out), passes-len(gocqlRefused))
+			judgeGocql(t, string(out), passes)
 		})
 	}
 }
@@ -76,7 +71,7 @@ func judgeGocql(t *testing.T, log string, wantPasses int) {
 		if !strings.Contains(name, "/") {
 			counts[outcome]++
 		}
-		if (outcome == "FAIL") != (slices.Contains(gocqlFailures, name) || slices.Contains(gocqlRefused, name)) {
+		if (outcome == "FAIL") != slices.Contains(gocqlFailures, name) {
 			before, _, _ := strings.Cut(log, match[0])
 			_, own, _ := strings.Cut(before, "=== RUN   "+name+"\n")
 			t.Errorf("%s: %s\n%.2000s", name, outcome, own)

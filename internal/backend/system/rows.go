@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
 )
@@ -29,6 +30,8 @@ var nodeToken = strconv.FormatInt(math.MinInt64, 10)
 var sources = map[string]func(*sheet){
 	"system.local":                    (*sheet).addLocal,
 	"system.IndexInfo":                (*sheet).addBuiltIndexes,
+	"system.size_estimates":           func(s *sheet) { s.addEstimates("primary") },
+	"system.table_estimates":          func(s *sheet) { s.addEstimates("local_primary", "primary") },
 	"system_schema.keyspaces":         func(s *sheet) { s.addKeyspaces(false) },
 	"system_schema.tables":            func(s *sheet) { s.addTables(false) },
 	"system_schema.columns":           func(s *sheet) { s.addColumns(false) },
@@ -194,6 +197,7 @@ func (s *sheet) addAttachedIndexes() {
 			s.add(cells{
 				"keyspace_name": text(t.Keyspace), "table_name": text(t.Name), "index_name": text(index.Name),
 				"column_name": text(index.Column), "is_building": types.Bool(false), "is_queryable": types.Bool(true),
+				"analyzer": text(query.AnalyzerOf(index).String()), "is_string": types.Bool(index.HoldsStrings(t)),
 			})
 		}
 	})

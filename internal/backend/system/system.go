@@ -169,19 +169,18 @@ func ownStatement(r *backend.Request) *statement {
 	return nil
 }
 
-var badBatch = &statement{run: func(view, *backend.Request) error {
-	return diag.Invalidf("Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed")
-}}
+var badBatch = &statement{run: func(view, *backend.Request) error { return backend.ErrNotInBatch() }}
 
 // view is the node as one request sees it.
 type view struct {
 	Node
 	ctx     context.Context
 	catalog *schema.Catalog
+	inner   backend.Backend
 }
 
 func (d *decorator) view(ctx context.Context) view {
-	v := view{d.node, ctx, d.Catalog()}
+	v := view{d.node, ctx, d.Catalog(), d.Backend}
 	if address, ok := ctx.Value(addressKey{}).(netip.AddrPort); ok {
 		v.Address = address
 	}

@@ -22,13 +22,13 @@ CREATE TABLE system.size_estimates (
     keyspace_name text, table_name text, range_start text, range_end text,
     mean_partition_size bigint, partitions_count bigint,
     PRIMARY KEY (keyspace_name, table_name, range_start, range_end)
-) WITH comment = 'always empty';
+) WITH comment = 'sampled on request';
 
 CREATE TABLE system.table_estimates (
     keyspace_name text, table_name text, range_type text, range_start text, range_end text,
     mean_partition_size bigint, partitions_count bigint,
     PRIMARY KEY (keyspace_name, table_name, range_type, range_start, range_end)
-) WITH comment = 'always empty';
+) WITH comment = 'sampled on request';
 
 CREATE TABLE system."IndexInfo" (
     table_name text, index_name text, value blob,

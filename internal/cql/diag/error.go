@@ -8,6 +8,7 @@ package diag
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Code is an error code of Cassandra's native protocol.
@@ -109,7 +110,7 @@ func (e *Error) Error() string {
 	if e.Hint == "" {
 		return e.Message
 	}
-	return e.Message + ". " + e.Hint
+	return strings.TrimSuffix(e.Message, ".") + ". " + e.Hint
 }
 
 func (e *Error) Unwrap() error { return e.Cause }

@@ -111,15 +111,10 @@ func operandSpec(tested schema.ColumnSpec, op syntax.Operator) (schema.ColumnSpe
 }
 
 func unorderedError(t *types.Type, op syntax.Operator) error {
-	switch {
-	case t.IsCollection():
-		return diag.Invalidf("Slice conditions are not supported on collections containing durations")
-	case t.Kind == types.KindTuple:
-		return diag.Invalidf("Slice conditions are not supported on tuples containing durations")
-	case t.Kind == types.KindUser:
-		return diag.Invalidf("Slice conditions are not supported on UDTs containing durations")
+	if t.IsNative() {
+		return diag.Invalidf("Slice conditions ( %s ) are not supported on durations", op)
 	}
-	return diag.Invalidf("Slice conditions ( %s ) are not supported on durations", op)
+	return diag.Invalidf("Slice conditions are not supported on %s", t.DurationHolder())
 }
 
 func unsetInCondition() error { return diag.Invalidf("Invalid 'unset' value in condition") }

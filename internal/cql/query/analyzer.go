@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,6 +25,14 @@ func AnalyzerOf(index *schema.Index) Analyzer {
 	}
 	is := func(option, value string) bool { return strings.EqualFold(index.Options[option], value) }
 	return Analyzer{lower: is("case_sensitive", "false"), compose: is("normalize", "true"), ascii: is("ascii", "true")}
+}
+
+// String describes the analyzer as system_views.sai_column_indexes does.
+func (a Analyzer) String() string {
+	if a == (Analyzer{}) {
+		return "NoOpAnalyzer"
+	}
+	return fmt.Sprintf("NonTokenizingAnalyzer{caseSensitive=%t, normalized=%t, ascii=%t}", !a.lower, a.compose, a.ascii)
 }
 
 // Fold returns the form of text by which it is found, which may be text itself.

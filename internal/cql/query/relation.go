@@ -23,10 +23,6 @@ func (b relations) restriction(rel syntax.Relation) (*restriction, error) {
 			At(rel).Hintf("WHERE can select only one value, a list or a range.")
 	case syntax.IsNotNull:
 		return nil, diag.Invalidf("Unsupported restriction: %s IS NOT NULL", syntax.Format(rel.Left)).At(rel)
-	case syntax.Like:
-		return nil, diag.Invalidf("LIKE restriction is only supported on properly indexed columns. %s LIKE %s is not valid",
-			syntax.Format(rel.Left), syntax.Format(rel.Right)).
-			At(rel).Hintf("It takes a SASI index, which is not supported. For a prefix, use a range on a clustering column.")
 	}
 	r := &restriction{Span: rel.Span}
 	var err error
@@ -73,7 +69,7 @@ func (b relations) onColumn(r *restriction, left *syntax.Column, rel syntax.Rela
 	t := c.Type
 	switch {
 	case rel.Op.IsRange() && t.ContainsDuration():
-		return diag.Invalidf("Slice restrictions are not supported on %s, such as %s: durations have no order", durationHolder(t), c.Name)
+		return diag.Invalidf("Slice restrictions are not supported on %s, such as %s: durations have no order", t.DurationHolder(), c.Name)
 	case rel.Op == syntax.ContainsKey && (t.Kind != types.KindMap || c.Descending):
 		return diag.Invalidf("Cannot use CONTAINS KEY on non-map column %s", c.Name).Hintf("%s", containsAdvice(c))
 	case rel.Op == syntax.Contains && (!t.IsCollection() || c.Descending):
@@ -92,7 +88,12 @@ func (b relations) onColumn(r *restriction, left *syntax.Column, rel syntax.Rela
 		return diag.Invalidf("Collection column '%s' (%s) cannot be restricted by a '%s' relation", c.Name, t, rel.Op).
 			Hintf("Use CONTAINS, or freeze the column to compare it whole.")
 	}
-	return b.compare(r, rel, b.table.Spec(c))
+	if err := b.compare(r, rel, b.table.Spec(c)); err != nil || rel.Op != syntax.Like {
+		return err
+	}
+	return diag.Invalidf("LIKE restriction is only supported on properly indexed columns. %s LIKE %s is not valid.",
+		syntax.Format(left), syntax.Format(rel.Right)).
+		Hintf("It takes a SASI index, which is not supported. For a prefix, use a range on a clustering column.")
 }
 
 func containsAdvice(c *schema.Column) string {
@@ -100,18 +101,6 @@ func containsAdvice(c *schema.Column) string {
 		return "Cassandra does not look inside a clustering column that is in descending order."
 	}
 	return c.Name + " is " + c.Type.String() + "."
-}
-
-func durationHolder(t *types.Type) string {
-	switch {
-	case t.IsCollection():
-		return "collections containing durations"
-	case t.Kind == types.KindTuple:
-		return "tuples containing durations"
-	case t.Kind == types.KindUser:
-		return "UDTs containing durations"
-	}
-	return "duration columns"
 }
 
 func (b relations) onEntry(r *restriction, left *syntax.Element, rel syntax.Relation) error {

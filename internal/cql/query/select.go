@@ -51,7 +51,7 @@ func NewSelect(scope *eval.Scope, t *schema.Table, stmt *syntax.Select) (*Select
 		return nil, err
 	}
 	for _, step := range []func(*eval.Scope, *syntax.Select) error{
-		s.planNearest, s.planAccess, s.planGroups, s.planOrder, s.checkDistinct, s.checkFiltering, s.planLimits,
+		s.planNearest, s.planAccess, s.checkDistinct, s.planGroups, s.planOrder, s.checkFiltering, s.planLimits,
 	} {
 		if err := step(scope, stmt); err != nil {
 			return nil, diag.Locate(err, stmt)
@@ -177,7 +177,13 @@ func (s *Select) checkDistinct(_ *eval.Scope, stmt *syntax.Select) error {
 	}
 	requested := s.Selection.Reads
 	if s.Where.ListsPartitions() {
-		requested = slices.Concat(requested, s.Order)
+		for _, o := range stmt.OrderBy {
+			c, err := column(s.Table, o.X)
+			if err != nil {
+				return err
+			}
+			requested = append(slices.Clip(requested), c)
+		}
 	}
 	for _, c := range requested {
 		if c.Kind != schema.PartitionKey && c.Kind != schema.Static {

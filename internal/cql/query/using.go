@@ -48,6 +48,7 @@ func (u Using) Timestamp(env *eval.Env, timestamp int64) (int64, error) {
 // TTL returns the write's time to live in seconds, which by default is given.
 // Zero means for ever.
 func (u Using) TTL(env *eval.Env, ttl int32) (int32, error) {
+	source := "default ttl"
 	switch v, err := optionalValue(env, u.ttl); {
 	case err != nil:
 		return 0, err
@@ -55,7 +56,7 @@ func (u Using) TTL(env *eval.Env, ttl int32) (int32, error) {
 	case len(v) == 0:
 		return 0, nil
 	default:
-		ttl = int32(types.AsInt(v))
+		ttl, source = int32(types.AsInt(v)), "ttl"
 	}
 	switch {
 	case ttl < 0:
@@ -63,7 +64,7 @@ func (u Using) TTL(env *eval.Env, ttl int32) (int32, error) {
 	case ttl > schema.MaxTTL:
 		return 0, diag.Invalidf("ttl is too large. requested (%d) maximum (%d)", ttl, schema.MaxTTL)
 	case ttl > 0 && env.Now.Unix()+int64(ttl) > maxExpiry:
-		return 0, diag.Invalidf("A request with ttl of %d seconds exceeds maximum supported expiration date of 2038-01-19T03:14:06+00:00", ttl).
+		return 0, diag.Invalidf("A request with %s of %d seconds exceeds maximum supported expiration date of 2038-01-19T03:14:06+00:00", source, ttl).
 			Hintf("Use a lower TTL, or 0 to keep the data for ever.")
 	}
 	return ttl, nil

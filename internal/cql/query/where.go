@@ -51,7 +51,7 @@ func newWhere(scope *eval.Scope, t *schema.Table, where []syntax.Relation, mayFi
 		} else if w.token == nil {
 			w.token = r
 		} else {
-			err = w.token.absorb(r)
+			err = w.addToken(r)
 		}
 		if err != nil {
 			return nil, err
@@ -59,6 +59,13 @@ func newWhere(scope *eval.Scope, t *schema.Table, where []syntax.Relation, mayFi
 	}
 	w.planSlices()
 	return w, nil
+}
+
+func (w *Where) addToken(r *restriction) error {
+	if w.token.kind == between && r.kind == equal {
+		return diag.Invalidf(`Columns "%s" cannot be restricted by both an equality and an inequality relation`, names(r.columns)).At(r)
+	}
+	return w.token.absorb(r)
 }
 
 func (w *Where) add(r *restriction, mayFilter bool) error {

@@ -82,6 +82,11 @@ func NewWrite(scope *eval.Scope, t *schema.Table, stmt syntax.Statement) (*Write
 // Conditional reports whether the statement has an IF clause.
 func (w *Write) Conditional() bool { return w.Exists || w.NotExists || len(w.Conditions) > 0 }
 
+// NeedsRead reports whether any operation depends on its column's old value.
+func (w *Write) NeedsRead() bool {
+	return slices.ContainsFunc(w.Regular, (*Operation).NeedsRead) || slices.ContainsFunc(w.Static, (*Operation).NeedsRead)
+}
+
 // DeletesRows reports whether the statement removes whole rows.
 func (w *Write) DeletesRows() bool { return w.Verb == Delete && len(w.Regular)+len(w.Static) == 0 }
 

@@ -31,6 +31,10 @@ func (c *Catalog) alterTable(keyspace string, s *syntax.AlterTable) (Outcome, er
 	case s.Retype != nil:
 		err = diag.Invalidf("Altering column types is no longer supported").At(s.Retype).
 			Hintf("Add a column of the new type, and copy the values to it")
+	case s.Unmask != nil: // no column has a mask to drop
+		if t.Column(s.Unmask.Name) == nil && !s.Lenient {
+			err = diag.Invalidf("Column with name '%s' doesn't exist on table '%s'", s.Unmask.Name, t.Name).At(s.Unmask)
+		}
 	case len(s.Add) > 0:
 		err = t.addColumns(k, s)
 	case len(s.Drop) > 0:

@@ -119,6 +119,8 @@ func (s storedType) load(k *Keyspace) (*types.Type, error) {
 	}
 	t := types.Native(s.Type)
 	switch {
+	case s.Type == types.LexicalUUID.String():
+		t = types.LexicalUUID
 	case s.Type == "user":
 		t = k.Types[s.User]
 	case s.Type == "list" && len(elems) == 1:

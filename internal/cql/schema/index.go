@@ -173,16 +173,7 @@ func (i *Index) checkColumn(t *Table, c *Column) error {
 	case i.StorageAttached && len(c.Name) > maxKeyspaceName:
 		return diag.Invalidf("Column '%s' is longer than the permissible name length of %d characters", c.Name, maxKeyspaceName)
 	case c.Type.ContainsDuration():
-		holder := "duration columns"
-		switch {
-		case c.Type.IsCollection():
-			holder = "collections containing durations"
-		case c.Type.Kind == types.KindTuple:
-			holder = "tuples containing durations"
-		case c.Type.Kind == types.KindUser:
-			holder = "UDTs containing durations"
-		}
-		return diag.Invalidf("Secondary indexes are not supported on %s", holder)
+		return diag.Invalidf("Secondary indexes are not supported on %s", c.Type.DurationHolder())
 	case c.Kind == PartitionKey && len(t.PartitionKey) == 1:
 		return diag.Invalidf("Cannot create secondary index on the only partition key column %s", c.Name)
 	}

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
@@ -26,7 +25,7 @@ func (k *Keyspace) resolveType(name *syntax.TypeName) (*types.Type, error) {
 func (k *Keyspace) resolve(name *syntax.TypeName, frozen bool) (*types.Type, error) {
 	switch {
 	case name.Custom:
-		return resolveClass(name)
+		return k.resolveClass(name, frozen)
 	case name.User:
 		return k.resolveUserType(name, frozen)
 	}
@@ -150,20 +149,25 @@ func (k *Keyspace) resolveFrozen(names []*syntax.TypeName) ([]*types.Type, error
 // isNamed reports whether t is the given one of CQL's own types.
 func isNamed(t *syntax.TypeName, name string) bool { return !t.User && !t.Custom && t.Name == name }
 
-// resolveClass finds a native type by the Java class that implements it. Cassandra
-// does not know a counter by that name.
-func resolveClass(name *syntax.TypeName) (*types.Type, error) {
-	class := strings.TrimPrefix(name.Name, types.ClassPackage)
-	if class == "DateType" { // an old name
-		return types.Timestamp, nil
+// resolveClass finds a type by the Java class that implements it, and holds it
+// to the rules for that type in CQL. Cassandra does not know a counter by its class.
+func (k *Keyspace) resolveClass(name *syntax.TypeName, frozen bool) (*types.Type, error) {
+	t, known := types.ParseClass(name.Name)
+	if !known || t == types.Counter {
+		return nil, diag.Errorf(diag.Syntax, "Error setting type %s: custom types are not supported", name.Name).
+			At(name).Hintf("Use one of CQL's types, or blob for bytes that only your program reads")
 	}
-	for _, t := range types.Natives {
-		if t.Kind.Class() == class && t != types.Counter {
-			return t, nil
-		}
+	if t.IsNative() {
+		return t, nil
 	}
-	return nil, diag.Errorf(diag.Syntax, "Error setting type %s: custom types are not supported", name.Name).
-		At(name).Hintf("Use one of CQL's types, or blob for bytes that only your program reads")
+	inCQL, err := syntax.ParseType(t.String())
+	if err == nil {
+		t, err = k.resolve(inCQL, frozen)
+	}
+	if err != nil {
+		return nil, diag.From(err).At(name)
+	}
+	return t, nil
 }
 
 // User types that each hold the one before twice double in size at every step,

@@ -70,6 +70,13 @@ func checkStorageAttached(t *Table, i *Index, s *syntax.CreateIndex) (warnings [
 	return nil, nil
 }
 
+// HoldsStrings reports whether Cassandra keeps the terms of a storage-attached
+// index of t as strings, and not as numbers or vectors.
+func (i *Index) HoldsStrings(t *Table) bool {
+	terms := i.termTypes(t.Column(i.Column))
+	return len(terms) > 1 || !terms[0].IsNative() || terms[0].IsText() || terms[0].Kind == types.KindBoolean
+}
+
 // termTypes returns the type of what is indexed: two types for a map's entries.
 func (i *Index) termTypes(c *Column) []*types.Type {
 	switch i.Part {

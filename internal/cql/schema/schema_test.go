@@ -238,7 +238,7 @@ func TestRefusalsPointAndAdvise(t *testing.T) {
 		{"ALTER TABLE users WITH gc_grace_seconds = -1", diag.Config, "gc_grace_seconds = -1", "(got -1)"},
 		{"ALTER TABLE users WITH crc_check_chance = 'NaN'", diag.Config, "crc_check_chance = 'NaN'", "(got NaN)"},
 		{"ALTER TABLE users WITH read_repair = 'x'", diag.Invalid, "read_repair = 'x'", "'BLOCKING' or 'NONE'"},
-		{"ALTER TABLE users ADD a 'LexicalUUIDType'", diag.Syntax, "'LexicalUUIDType'", "custom types are not supported"},
+		{"ALTER TABLE users ADD a 'DynamicCompositeType(i=>Int32Type)'", diag.Syntax, "'DynamicCompositeType(i=>Int32Type)'", "custom types are not supported"},
 		{"CREATE TABLE t (p int PRIMARY KEY, v int) WITH COMPACT STORAGE", diag.Invalid, "t", "COMPACT STORAGE is not supported"},
 		{"CREATE CUSTOM INDEX ON users (email) USING 'org.apache.cassandra.index.sasi.SASIIndex'",
 			diag.Invalid, "'org.apache.cassandra.index.sasi.SASIIndex'", "USING 'sai'"},

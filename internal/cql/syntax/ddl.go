@@ -98,7 +98,7 @@ type (
 		With           []Property
 	}
 
-	// AlterTable is ALTER TABLE, with one of Add, Drop, Rename, Retype and With.
+	// AlterTable is ALTER TABLE, with one of Add, Drop, Rename, Retype, Unmask and With.
 	AlterTable struct {
 		diag.Span
 		IfExists bool
@@ -109,6 +109,7 @@ type (
 		DropTime *Literal // USING TIMESTAMP, if Drop has it
 		Rename   []Rename
 		Retype   *ColumnDef
+		Unmask   *Ident // the column of DROP MASKED
 		With     []Property
 	}
 

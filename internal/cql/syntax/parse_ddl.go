@@ -200,7 +200,7 @@ func (p *parser) alterTable(start int) *AlterTable {
 		s.Lenient = p.ifExists()
 		s.Rename = p.renames("a column name")
 	case "alter":
-		s.Retype = p.alterColumn()
+		p.alterColumn(s)
 	case "with":
 		s.With = p.properties()
 	}
@@ -227,18 +227,17 @@ func (p *parser) dropColumns(s *AlterTable) {
 	}
 }
 
-// alterColumn parses a change of type, or one of mask, for which it returns nil.
-func (p *parser) alterColumn() *ColumnDef {
-	lenient, name := p.ifExists(), p.columnName()
-	switch {
+// alterColumn parses a change of type or of mask.
+func (p *parser) alterColumn(s *AlterTable) {
+	s.Lenient = p.ifExists()
+	switch name := p.columnName(); {
 	case p.acceptPhrase("drop", "masked"):
-		p.unsupport(dataMasking)
-	case p.tok.is("masked") || lenient:
+		s.Unmask = &name
+	case p.tok.is("masked") || s.Lenient:
 		p.mask()
 	default:
-		return p.newType(name)
+		s.Retype = p.newType(name)
 	}
-	return nil
 }
 
 func (p *parser) newType(name Ident) *ColumnDef {

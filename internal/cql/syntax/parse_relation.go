@@ -11,20 +11,24 @@ const (
 func (p *parser) where(style relationStyle) []Relation {
 	return separated(p, "and", func(p *parser) Relation {
 		if p.written(p.tok) == "expr" && p.at(p.tok.End) == '(' {
-			return p.indexExpression()
+			return p.indexExpression(style)
 		}
 		return p.relation(style)
 	})
 }
 
 // indexExpression parses expr(index, value), which only custom indexes answer.
-func (p *parser) indexExpression() Relation {
+func (p *parser) indexExpression(style relationStyle) Relation {
 	p.expect("expr", "(")
-	p.objectName("index")
+	index := p.objectName("index")
 	p.expect(",")
 	p.term()
 	p.expect(")")
 	p.unsupport(customExpressions)
+	p.unsupported.Phrase = "Invalid index expression. Index " + index.Name + " does not support custom expressions"
+	if style == inWrite {
+		p.unsupported.Phrase = "Custom index expressions cannot be used in WHERE clauses for UPDATE or DELETE statements"
+	}
 	return Relation{}
 }
 

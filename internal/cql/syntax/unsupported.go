@@ -35,7 +35,7 @@ var (
 		Advice: "Use the built-in functions, or compute the value in the application."}
 	triggers = Unsupported{Feature: "triggers",
 		Advice: "To keep copies of a row in step, declare it with CREATE ENTITY. Make other writes in the application."}
-	dataMasking = Unsupported{Feature: "data masking", Phrase: "dynamic data masking is not enabled",
+	dataMasking = Unsupported{Feature: "data masking", Phrase: "Cannot mask columns because dynamic data masking is not enabled",
 		Advice: "Leave the column out of the SELECT, or mask it in the application."}
 	materializedViews = Unsupported{Feature: "materialized views", Phrase: "Materialized views are disabled",
 		Advice: "Declare the table with CREATE ENTITY and the view's SELECT with CREATE QUERY in a model, " +
@@ -44,7 +44,7 @@ var (
 		Advice: "No table here has compact storage, so leave the statement out."}
 	identities = Unsupported{Feature: "certificate identities",
 		Advice: "Give the role a password. A server can ask for a client certificate as well."}
-	customExpressions = Unsupported{Feature: "custom index expressions", Phrase: "Invalid index expression",
+	customExpressions = Unsupported{Feature: "custom index expressions",
 		Advice: "Restrict the indexed column itself, as in WHERE c = ?."}
 )
 

@@ -79,6 +79,9 @@ func (t *Type) IsNative() bool { return t.Kind < KindList }
 
 // String returns the type in CQL, as Cassandra's schema tables spell it.
 func (t *Type) String() string {
+	if t.Lexical {
+		return syntax.QuoteString(t.Class())
+	}
 	if t.IsNative() {
 		return t.Kind.String()
 	}
@@ -104,7 +107,7 @@ func (t *Type) Equal(u *Type) bool { return t.IsMultiCell() == u.IsMultiCell() &
 
 // SameValues reports whether t and u are the same type once both are frozen.
 func (t *Type) SameValues(u *Type) bool {
-	return t == u || t.Kind == u.Kind && t.Dimension == u.Dimension &&
+	return t == u || t.Kind == u.Kind && t.Dimension == u.Dimension && t.Lexical == u.Lexical &&
 		t.Keyspace == u.Keyspace && t.Name == u.Name && slices.Equal(t.Fields, u.Fields) &&
 		slices.EqualFunc(t.Elems, u.Elems, (*Type).SameValues)
 }
@@ -113,6 +116,20 @@ func (t *Type) SameValues(u *Type) bool {
 // meaningful order. Like Cassandra, it does not look inside vectors.
 func (t *Type) ContainsDuration() bool {
 	return t.Kind == KindDuration || t.Kind != KindVector && slices.ContainsFunc(t.Elems, (*Type).ContainsDuration)
+}
+
+// DurationHolder names, as Cassandra's refusals do, the kind of column that a
+// type which ContainsDuration makes.
+func (t *Type) DurationHolder() string {
+	switch {
+	case t.IsCollection():
+		return "collections containing durations"
+	case t.Kind == KindTuple:
+		return "tuples containing durations"
+	case t.Kind == KindUser:
+		return "UDTs containing durations"
+	}
+	return "duration columns"
 }
 
 // FieldIndex returns the position of a user type's field, or -1.
@@ -128,20 +145,4 @@ var widths = [KindVector + 1]uint8{
 	KindBoolean: 1, KindTinyint: 1, KindSmallint: 2, KindInt: 4, KindFloat: 4, KindDate: 4,
 	KindBigint: 8, KindCounter: 8, KindDouble: 8, KindTime: 8, KindTimestamp: 8,
 	KindUUID: 16, KindTimeUUID: 16,
-}
-
-// ClassPackage is the Java package of Cassandra's classes for types.
-const ClassPackage = "org.apache.cassandra.db.marshal."
-
-// Class returns the name of Cassandra's class for the kind, within ClassPackage.
-func (k Kind) Class() string { return classes[k] + "Type" }
-
-var classes = [...]string{
-	KindASCII: "Ascii", KindBigint: "Long", KindBlob: "Bytes", KindBoolean: "Boolean",
-	KindCounter: "CounterColumn", KindDate: "SimpleDate", KindDecimal: "Decimal", KindDouble: "Double",
-	KindDuration: "Duration", KindFloat: "Float", KindInet: "InetAddress", KindInt: "Int32",
-	KindSmallint: "Short", KindText: "UTF8", KindTime: "Time", KindTimestamp: "Timestamp",
-	KindTimeUUID: "TimeUUID", KindTinyint: "Byte", KindUUID: "UUID", KindVarint: "Integer",
-	KindList: "List", KindSet: "Set", KindMap: "Map", KindTuple: "Tuple", KindUser: "User",
-	KindVector: "Vector",
 }

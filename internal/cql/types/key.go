@@ -160,6 +160,9 @@ const signedBytes = 0x8080808080808080
 // version 1, then by the other bytes, which a timeuuid takes as signed.
 func (t *Type) uuidRank(v []byte) (high, low uint64) {
 	high, low = binary.BigEndian.Uint64(v), binary.BigEndian.Uint64(v[8:])
+	if t.Lexical {
+		return high ^ 1<<63, low ^ 1<<63
+	}
 	if t.Kind == KindTimeUUID {
 		low ^= signedBytes
 	}
@@ -247,6 +250,10 @@ func decodeStringKey(dst, body []byte, flip byte) (out, rest []byte, ok bool) {
 
 // restoreUUID undoes uuidRank in place.
 func (t *Type) restoreUUID(v []byte) {
+	if t.Lexical {
+		v[0], v[8] = v[0]^0x80, v[8]^0x80
+		return
+	}
 	high := binary.BigEndian.Uint64(v)
 	if version := high >> 60; version == 1 {
 		high = timeUUIDHigh(high)

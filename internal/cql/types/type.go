@@ -45,6 +45,7 @@ type Type struct {
 	Elems     []*Type
 	Frozen    bool // of a collection or user type; whatever is nested is frozen too
 	Dimension int  // of a vector
+	Lexical   bool // of LexicalUUID
 
 	Keyspace, Name string   // of a user type
 	Fields         []string // of a user type, beside Elems
@@ -73,6 +74,10 @@ var (
 	UUID      = &Type{Kind: KindUUID}
 	Varint    = &Type{Kind: KindVarint}
 )
+
+// LexicalUUID is a uuid that sorts as two signed numbers. It is older than CQL,
+// and has no name but that of its class.
+var LexicalUUID = &Type{Kind: KindUUID, Lexical: true}
 
 // IsCollection reports whether t is a list, set or map.
 func (t *Type) IsCollection() bool { return t.Kind >= KindList && t.Kind <= KindMap }

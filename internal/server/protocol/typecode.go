@@ -15,36 +15,35 @@ const (
 // maxTypeDepth bounds the nesting of a type that is decoded.
 const maxTypeDepth = 256
 
-// native is a native type's names in the protocol: its id, the first version
-// that has the id, and the Java class that stands for it before then.
+// native is a native type's id, and the first version that has the id. A type
+// without one, as a vector is in every version, travels as the name of its class.
 type native struct {
 	typ   *types.Type
 	id    int
 	since Version
-	class string
 }
 
 var natives = [...]native{
-	types.KindASCII:     {types.ASCII, 0x01, V3, "AsciiType"},
-	types.KindBigint:    {types.Bigint, 0x02, V3, "LongType"},
-	types.KindBlob:      {types.Blob, 0x03, V3, "BytesType"},
-	types.KindBoolean:   {types.Boolean, 0x04, V3, "BooleanType"},
-	types.KindCounter:   {types.Counter, 0x05, V3, "CounterColumnType"},
-	types.KindDecimal:   {types.Decimal, 0x06, V3, "DecimalType"},
-	types.KindDouble:    {types.Double, 0x07, V3, "DoubleType"},
-	types.KindFloat:     {types.Float, 0x08, V3, "FloatType"},
-	types.KindInt:       {types.Int, 0x09, V3, "Int32Type"},
-	types.KindTimestamp: {types.Timestamp, 0x0B, V3, "TimestampType"},
-	types.KindUUID:      {types.UUID, 0x0C, V3, "UUIDType"},
-	types.KindText:      {types.Text, 0x0D, V3, "UTF8Type"},
-	types.KindVarint:    {types.Varint, 0x0E, V3, "IntegerType"},
-	types.KindTimeUUID:  {types.TimeUUID, 0x0F, V3, "TimeUUIDType"},
-	types.KindInet:      {types.Inet, 0x10, V3, "InetAddressType"},
-	types.KindDate:      {types.Date, 0x11, V4, "SimpleDateType"},
-	types.KindTime:      {types.Time, 0x12, V4, "TimeType"},
-	types.KindSmallint:  {types.Smallint, 0x13, V4, "ShortType"},
-	types.KindTinyint:   {types.Tinyint, 0x14, V4, "ByteType"},
-	types.KindDuration:  {types.Duration, 0x15, V5, "DurationType"},
+	types.KindASCII:     {types.ASCII, 0x01, V3},
+	types.KindBigint:    {types.Bigint, 0x02, V3},
+	types.KindBlob:      {types.Blob, 0x03, V3},
+	types.KindBoolean:   {types.Boolean, 0x04, V3},
+	types.KindCounter:   {types.Counter, 0x05, V3},
+	types.KindDecimal:   {types.Decimal, 0x06, V3},
+	types.KindDouble:    {types.Double, 0x07, V3},
+	types.KindFloat:     {types.Float, 0x08, V3},
+	types.KindInt:       {types.Int, 0x09, V3},
+	types.KindTimestamp: {types.Timestamp, 0x0B, V3},
+	types.KindUUID:      {types.UUID, 0x0C, V3},
+	types.KindText:      {types.Text, 0x0D, V3},
+	types.KindVarint:    {types.Varint, 0x0E, V3},
+	types.KindTimeUUID:  {types.TimeUUID, 0x0F, V3},
+	types.KindInet:      {types.Inet, 0x10, V3},
+	types.KindDate:      {types.Date, 0x11, V4},
+	types.KindTime:      {types.Time, 0x12, V4},
+	types.KindSmallint:  {types.Smallint, 0x13, V4},
+	types.KindTinyint:   {types.Tinyint, 0x14, V4},
+	types.KindDuration:  {types.Duration, 0x15, V5},
 }
 
 func appendType(dst []byte, t *types.Type, v Version) []byte {
@@ -61,8 +60,8 @@ func appendType(dst []byte, t *types.Type, v Version) []byte {
 		dst = appendString(appendString(appendShort(dst, idUser), t.Keyspace), t.Name)
 		dst = appendShort(dst, len(t.Elems))
 	default:
-		if t.Kind == types.KindVector || v < natives[t.Kind].since {
-			return appendString(appendShort(dst, idCustom), className(t))
+		if t.Kind == types.KindVector || t.Lexical || v < natives[t.Kind].since {
+			return appendString(appendShort(dst, idCustom), t.Class())
 		}
 		return appendShort(dst, natives[t.Kind].id)
 	}
@@ -85,7 +84,8 @@ func (d *Decoder) typ(depth int) *types.Type {
 	t, elems := &types.Type{Frozen: depth > 0}, 1
 	switch id := d.short(); id {
 	case idCustom:
-		return parseClass(d.string())
+		t, _ = types.ParseClass(d.string())
+		return t
 	case idList:
 		t.Kind = types.KindList
 	case idSet:
