@@ -19,7 +19,10 @@ func compileModel(cmd *cobra.Command, path string) (*model.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the model: %w", err)
 	}
-	file := diag.File{Name: path, Text: string(text)}
+	return compileFile(cmd, diag.File{Name: path, Text: string(text)})
+}
+
+func compileFile(cmd *cobra.Command, file diag.File) (*model.Model, error) {
 	m, mistakes := model.Compile(file.Name, file.Text)
 	for _, mistake := range mistakes {
 		fmt.Fprint(cmd.ErrOrStderr(), file.Render("error", mistake))

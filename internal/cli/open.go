@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/backend/system"
+	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
+	"github.com/partita-db/partita/internal/stack"
 	"github.com/partita-db/partita/internal/store"
 	"github.com/partita-db/partita/internal/transfer"
 )
@@ -30,6 +35,13 @@ func (t *target) mustExist() error {
 // It deploys nothing.
 func (t *target) onDeployed(work func(*cobra.Command, *model.Model, *store.Store) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
+		if f, ok := cmd.Context().Value(forwardedKey{}).(forwarded); ok {
+			m, err := compileFile(cmd, diag.File{Name: args[0], Text: f.model})
+			if err != nil {
+				return err
+			}
+			return work(cmd, m, f.store)
+		}
 		m, err := compileModel(cmd, args[0])
 		if err != nil {
 			return err
@@ -38,6 +50,11 @@ func (t *target) onDeployed(work func(*cobra.Command, *model.Model, *store.Store
 			return err
 		}
 		defer catchSignals(cmd)()
+		if held, err := t.server(cmd.Context(), nil); err != nil {
+			return err
+		} else if held != nil {
+			return forward(cmd, held, args[0], m)
+		}
 		b, err := t.openBackend(cmd.Context())
 		if err != nil {
 			return err
@@ -72,13 +89,28 @@ func (t *target) openTable(cmd *cobra.Command, args []string, name string) (*tra
 		// The heap is mostly the engine's cache, which garbage should not double.
 		debug.SetGCPercent(15)
 	}
-	db, err := t.open(cmd.Context(), m, system.Node{})
+	db, layouts, err := t.openOrReach(cmd.Context(), m)
 	if err != nil {
 		return nil, nil, err
 	}
-	table, err := transfer.Find(db, t.cluster.chosen(), keyspace, name)
+	table, err := transfer.Find(db, layouts, t.cluster.chosen(), keyspace, name)
 	if err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
 	return table, db, nil
+}
+
+// openOrReach returns the target and its designs. If serve holds it, the database
+// has no Store.
+func (t *target) openOrReach(ctx context.Context, m *model.Model) (*stack.Database, []*layout.Layout, error) {
+	if held, err := t.server(ctx, m); err != nil {
+		return nil, nil, err
+	} else if held != nil {
+		return &stack.Database{Backend: held, Reads: backend.LocalQuorum, Writes: backend.LocalQuorum}, held.Layouts, nil
+	}
+	db, err := t.open(ctx, m, system.Node{})
+	if err != nil {
+		return nil, nil, err
+	}
+	return db, db.Store.Layouts(), nil
 }

@@ -44,7 +44,7 @@ func TestBatchedLoadSurvivesTimeoutsBadRowsAndAChangeOfSchema(t *testing.T) {
 	}
 	exec("CREATE KEYSPACE k WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}")
 	exec("CREATE TABLE t (p text PRIMARY KEY, l list<int>)")
-	table, err := transfer.Find(db, true, "", "t")
+	table, err := transfer.Find(db, nil, true, "", "t")
 	check(err)
 
 	file := "p,l\nkept,[1]\n\"\",[2]\n" // only the database objects to an empty key

@@ -31,7 +31,7 @@ type Table struct {
 
 // Find returns the table that a name means, as CQL would spell it. With no keyspace
 // given either way, it may be in any, if only one has it.
-func Find(db *stack.Database, cluster bool, keyspace, name string) (*Table, error) {
+func Find(db *stack.Database, layouts []*layout.Layout, cluster bool, keyspace, name string) (*Table, error) {
 	parsed, err := syntax.Parse("TRUNCATE TABLE " + name) // only for its grammar of names
 	if err != nil {
 		return nil, fmt.Errorf("%q is not the name of a table; write TABLE or KEYSPACE.TABLE", name)
@@ -46,7 +46,7 @@ func Find(db *stack.Database, cluster bool, keyspace, name string) (*Table, erro
 	if t.Table, err = catalog.Table(keyspace, qualified); err != nil {
 		return nil, err
 	}
-	for _, l := range db.Store.Layouts() {
+	for _, l := range layouts {
 		if e := l.Model.Entity(t.Name); e != nil && l.Model.Keyspace == t.Keyspace {
 			t.entity, t.source = e, l.Source(e)
 		}

@@ -33,6 +33,8 @@ type Options struct {
 	TLS         *tls.Config // if set, encrypts the connection
 	// Role and Password are sent only if the server asks for them.
 	Role, Password string
+	// Socket, if set, makes the connection, and the address only names it in errors.
+	Socket func(context.Context) (net.Conn, error)
 }
 
 // Conn is one connection, for one goroutine at a time. Only Close may be called

@@ -13,7 +13,9 @@ import (
 var ErrNoPassword = errors.New("the server asks for a role and its password, and none was given")
 
 func (o Options) dial(ctx context.Context, address string) (net.Conn, error) {
-	if o.TLS == nil {
+	if o.Socket != nil {
+		return o.Socket(ctx)
+	} else if o.TLS == nil {
 		return new(net.Dialer).DialContext(ctx, "tcp", address)
 	}
 	return (&tls.Dialer{Config: o.TLS}).DialContext(ctx, "tcp", address)
