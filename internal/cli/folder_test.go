@@ -2,7 +2,9 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -37,4 +39,35 @@ func TestANewerStoredDesignIsRefusedByName(t *testing.T) {
 	for _, args := range [][]string{words("shell -e ;"), words("shell -e ;", model), words("migrate", model)} {
 		invocation{args: append(args, "--data", data), code: exitFailed, stderr: "the stored design has format 1000, and this release reads up to"}.verify(t)
 	}
+}
+
+func TestCommandsReachAFolderThatServeHolds(t *testing.T) {
+	model, data := scratchFile(t, "app.cql", notesModel), filepath.Join(t.TempDir(), "data")
+	wider := scratchFile(t, "app.cql", strings.Replace(notesModel, "topic text", "topic text, author text", 1)+
+		"CREATE QUERY by_author AS SELECT id FROM notes WHERE author = ?;")
+	var rows strings.Builder
+	for id := range 3000 {
+		fmt.Fprintf(&rows, "%d,topic %d\n", id, id%7)
+	}
+	// The folder's owner is asked for no password.
+	address, _ := serving(t, model, "--data", data, "--first-superuser", scratchFile(t, "credentials", "username = root\npassword = a made-up password\n"))
+	for _, i := range []invocation{
+		{args: words("load", model, "--into", "notes", "--columns", "id,topic", "-"), stdin: rows.String(), stdout: "Loaded 3,000 rows"},
+		{args: words("dump --from notes"), stdout: "\n2999,topic 3\n"},
+		{args: words("shell --format csv -e", "SELECT count(*) FROM notes WHERE topic = 'topic 1'", model), stdout: "count\n429\n"},
+		{args: words("shell -e", "SELECT x FROM app.notes"), code: exitFailed, stderr: "<command>:1:8: error:"},
+		{args: words("verify", model), stdout: "No mismatch."},
+		{args: words("shell -e ;", wider), code: exitFailed, stderr: "first run: partita migrate"},
+		{args: words("dump --from notes", scratchFile(t, "other.cql", notesModel)), code: exitFailed, stderr: "no design for keyspace other"},
+		{args: words("verify", scratchFile(t, "other.cql", notesModel)), code: exitFailed, stderr: "keyspace other has no deployed design"},
+		{args: words("migrate --dry-run", wider), stdout: "Nothing was changed"},
+		{args: words("migrate", wider), stdout: "now runs"},
+		{args: words("shell --format csv", wider), stdin: "UPDATE notes SET author = 'x' WHERE id = 5; SELECT id FROM notes WHERE author = 'x'", stdout: "id\n5\n"},
+		{args: words("dump --from notes"), stdout: "\n5,topic 5,x\n"},
+		{args: words("serve --listen localhost:0"), code: exitFailed, stderr: "another process holds the data folder"},
+	} {
+		i.args = append(i.args, "--data", data)
+		i.verify(t)
+	}
+	invocation{args: words("shell -e ; --connect", address), code: exitFailed, stderr: "cannot sign in"}.verify(t)
 }

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/partita-db/partita/internal/cql/schema"
@@ -48,13 +49,14 @@ type workload struct {
 	// observe reads the facts, and fails with errHalfDone if an index or a copy
 	// disagrees with them.
 	observe func(s session) (facts, error)
-	// glance, if set, reads the facts in one statement, and so can race the writer.
-	glance func(s session) (facts, error)
+	// glance reads the facts whose names start with some prefix. It takes
+	// one statement, and so can race the writer.
+	glance func(s session, rng *rand.Rand) (seen facts, prefix string, err error)
 }
 
 type lane struct {
 	workload
-	rng *rand.Rand
+	rng, readerRNG *rand.Rand
 
 	mu      sync.Mutex
 	history []facts
@@ -65,7 +67,8 @@ type lane struct {
 
 func newLanes(seed uint64) (lanes []*lane) {
 	for i, w := range []workload{rowWork, counterWork, schemaWork, entityWork} {
-		lanes = append(lanes, &lane{workload: w, rng: rand.New(rand.NewPCG(seed, uint64(i))), history: []facts{{}}})
+		rng := rand.New(rand.NewPCG(seed, uint64(i)))
+		lanes = append(lanes, &lane{workload: w, rng: rng, readerRNG: rand.New(rand.NewPCG(rng.Uint64(), 0)), history: []facts{{}}})
 	}
 	return lanes
 }
@@ -83,10 +86,7 @@ func (w load) run(lanes []*lane, others ...func() error) []error {
 	jobs := slices.Clone(others)
 	for _, l := range lanes {
 		sent := make(chan struct{}, 1)
-		jobs = append(jobs, func() error { return l.write(w, sent) })
-		if l.glance != nil {
-			jobs = append(jobs, func() error { return l.read(w, sent) })
-		}
+		jobs = append(jobs, func() error { return l.write(w, sent) }, func() error { return l.read(w, sent) })
 	}
 	errs := make([]error, len(jobs))
 	var running sync.WaitGroup
@@ -130,12 +130,12 @@ func (l *lane) read(w load, sent <-chan struct{}) error {
 	}
 	for range sent {
 		floor := l.raise(0)
-		seen, err := l.glance(s)
+		seen, prefix, err := l.glance(s, l.readerRNG)
 		if err != nil {
 			return err
 		}
 		counts := w.counts()
-		n, err := l.find(seen, floor)
+		n, err := l.find(seen, prefix, floor)
 		if err != nil {
 			return err
 		}
@@ -154,11 +154,15 @@ func (l *lane) raise(n int) int {
 	return l.floor
 }
 
-// find returns the first state from floor on that has these facts.
-func (l *lane) find(seen facts, floor int) (int, error) {
+// find returns the first state from floor on that has just these facts under a prefix.
+func (l *lane) find(seen facts, prefix string, floor int) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	same := func(f facts) bool { return maps.Equal(f, seen) }
+	same := func(f facts) bool {
+		f = maps.Clone(f)
+		maps.DeleteFunc(f, func(name, _ string) bool { return !strings.HasPrefix(name, prefix) })
+		return maps.Equal(f, seen)
+	}
 	if i := slices.IndexFunc(l.history[floor:], same); i >= 0 {
 		return floor + i, nil
 	}
@@ -177,7 +181,7 @@ func check(lanes []*lane, s session, counts func() bool) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", l.name, err)
 		}
-		if _, err := l.find(seen, l.floor); err != nil {
+		if _, err := l.find(seen, "", l.floor); err != nil {
 			return err
 		}
 		if counts() {

@@ -191,6 +191,28 @@ func TestSIGTERMDrainsAndExits(t *testing.T) {
 	}
 }
 
+// The server's own statements, prepared long before, must keep the new table in step.
+func TestAServerIsMigratedUnderLoad(t *testing.T) {
+	s := newSite(t)
+	for _, to := range []int{1, 0, 1} {
+		var over atomic.Bool
+		must(t, load{connect: s.connect, over: over.Load, counts: always}.run(s.lanes, func() error {
+			defer over.Store(true)
+			for _, args := range [][]string{{"migrate", "--drop", s.models[to]}, {"verify", s.models[to]}} {
+				if out, err := s.command(args...).CombinedOutput(); err != nil {
+					return fmt.Errorf("%v: %w\n%s", args, err, out)
+				}
+			}
+			return nil
+		})...)
+		switched, err := checkAddedTable(s.session())
+		if must(t, err, check(s.lanes, s.session(), always)); switched != (to == 1) {
+			t.Fatalf("reads do not follow model %d", to)
+		}
+	}
+	must(t, s.server.Stop())
+}
+
 func TestAServerOutlivesAFullDisk(t *testing.T) {
 	s := newSite(t)
 	must(t, s.server.Stop())

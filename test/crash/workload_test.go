@@ -53,10 +53,13 @@ func agrees(s session, want []string, format string, args ...any) error {
 	return err
 }
 
+const allRows = "SELECT p, c, v, tags FROM plain.rows"
+
 // rowWork has the facts "p c": "v tags". The column brief is for sweeps to remove,
 // and is sometimes long enough for its record to span blocks of the log.
 var rowWork = workload{name: "rows", step: stepRows, glance: glanceAtRows, observe: func(s session) (facts, error) {
-	f, err := glanceAtRows(s)
+	f := facts{}
+	err := f.gather(s, "", 2, allRows)
 	for v := 0; v < 3 && err == nil; v++ {
 		var want []string
 		for key, value := range f {
@@ -69,9 +72,16 @@ var rowWork = workload{name: "rows", step: stepRows, glance: glanceAtRows, obser
 	return f, err
 }}
 
-func glanceAtRows(s session) (facts, error) {
-	f := facts{}
-	return f, f.gather(s, "", 2, "SELECT p, c, v, tags FROM plain.rows")
+func glanceAtRows(s session, rng *rand.Rand) (facts, string, error) {
+	f, p, c := facts{}, rng.IntN(3), rng.IntN(4)
+	scopes := [][2]string{
+		{"", ""},
+		{fmt.Sprint(p, " "), fmt.Sprintf(" WHERE p = %d", p)},
+		{fmt.Sprint(p, " "), fmt.Sprintf(" WHERE p = %d ORDER BY c DESC", p)},
+		{fmt.Sprint(p, c), fmt.Sprintf(" WHERE p = %d AND c = %d", p, c)},
+	}
+	scope := scopes[rng.IntN(len(scopes))]
+	return f, scope[0], f.gather(s, "", 2, allRows+scope[1])
 }
 
 func stepRows(rng *rand.Rand, f facts) string {
@@ -110,7 +120,7 @@ func stepRows(rng *rand.Rand, f facts) string {
 }
 
 // counterWork has the facts "k": "n". An increment that recovery repeats shows.
-var counterWork = workload{name: "counters", glance: glanceAtCounters, observe: glanceAtCounters, step: func(rng *rand.Rand, f facts) string {
+var counterWork = workload{name: "counters", glance: glanceAtCounters, observe: observeCounters, step: func(rng *rand.Rand, f facts) string {
 	add := func(k int) string {
 		by := 1 + rng.IntN(9)
 		n, _ := strconv.Atoi(f[fmt.Sprint(k)])
@@ -123,7 +133,12 @@ var counterWork = workload{name: "counters", glance: glanceAtCounters, observe: 
 	return fmt.Sprintf("BEGIN COUNTER BATCH %s; %s; APPLY BATCH", add(0), add(1))
 }}
 
-func glanceAtCounters(s session) (facts, error) {
+func glanceAtCounters(s session, rng *rand.Rand) (facts, string, error) {
+	f, k := facts{}, fmt.Sprint(rng.IntN(2))
+	return f, k, f.gather(s, "", 1, "SELECT k, n FROM plain.counts WHERE k = "+k)
+}
+
+func observeCounters(s session) (facts, error) {
 	f := facts{}
 	return f, f.gather(s, "", 1, "SELECT k, n FROM plain.counts")
 }
@@ -142,7 +157,19 @@ var bulkInsert = func() string {
 
 // schemaWork has the facts "table", "index" and "column" for what exists, "row k":
 // "v", "row extra k": its extra column, and "row count": the rows of partition 1.
-var schemaWork = workload{name: "schema", step: stepSchema, observe: observeSchema}
+var schemaWork = workload{name: "schema", step: stepSchema, observe: observeSchema, glance: glanceAtSchema}
+
+const ofShape = " WHERE keyspace_name = 'plain' AND table_name = 'shape'"
+
+func glanceAtSchema(s session, rng *rand.Rand) (facts, string, error) {
+	f, i := facts{}, rng.IntN(2)
+	name := []string{"table", "index"}[i]
+	rows, err := s("SELECT table_name FROM system_schema." + []string{"tables", "indexes"}[i] + ofShape)
+	if len(rows) > 0 {
+		f[name] = "1"
+	}
+	return f, name, err
+}
 
 func stepSchema(rng *rand.Rand, f facts) string {
 	toggle := func(name, create, drop string) string {
@@ -181,16 +208,15 @@ func stepSchema(rng *rand.Rand, f facts) string {
 }
 
 func observeSchema(s session) (facts, error) {
-	const shape = " WHERE keyspace_name = 'plain' AND table_name = 'shape'"
 	f := facts{}
 	for _, q := range []struct {
 		needs, name string
 		nameColumns int
 		cql         string
 	}{
-		{"", "table", 0, "SELECT count(*) FROM system_schema.tables" + shape},
-		{"", "index", 0, "SELECT count(*) FROM system_schema.indexes" + shape},
-		{"", "column", 0, "SELECT count(*) FROM system_schema.columns" + shape + " AND column_name = 'extra'"},
+		{"", "table", 0, "SELECT count(*) FROM system_schema.tables" + ofShape},
+		{"", "index", 0, "SELECT count(*) FROM system_schema.indexes" + ofShape},
+		{"", "column", 0, "SELECT count(*) FROM system_schema.columns" + ofShape + " AND column_name = 'extra'"},
 		{"table", "row count", 0, "SELECT count(*) FROM plain.shape WHERE p = 1"},
 		{"table", "row ", 1, "SELECT k, v FROM plain.shape WHERE p = 0"},
 		{"column", "row extra ", 1, "SELECT k, extra FROM plain.shape WHERE p = 0"},
@@ -232,7 +258,7 @@ CREATE QUERY fans WITH layout = 'copy' AS SELECT u.id, u.name FROM likes l JOIN 
 const userNames = 6
 
 // entityWork has the facts "user id": "name team" and "like user item": "stars".
-var entityWork = workload{name: "entities", step: stepEntities, observe: func(s session) (facts, error) {
+var entityWork = workload{name: "entities", step: stepEntities, glance: glanceAtUser, observe: func(s session) (facts, error) {
 	f := facts{}
 	if err := f.gather(s, "user ", 1, "SELECT id, name, team FROM app.users ALLOW FILTERING"); err != nil {
 		return nil, err
@@ -242,6 +268,11 @@ var entityWork = workload{name: "entities", step: stepEntities, observe: func(s 
 	}
 	return f, checkCopies(s, f)
 }}
+
+func glanceAtUser(s session, rng *rand.Rand) (facts, string, error) {
+	f, id := facts{}, fmt.Sprint(rng.IntN(4))
+	return f, "user " + id, f.gather(s, "user ", 1, "SELECT id, name, team FROM app.users WHERE id = "+id)
+}
 
 func stepEntities(rng *rand.Rand, f facts) string {
 	id, item := rng.IntN(4), rng.IntN(2)
