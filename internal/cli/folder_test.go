@@ -64,7 +64,6 @@ func TestCommandsReachAFolderThatServeHolds(t *testing.T) {
 		{args: words("migrate", wider), stdout: "now runs"},
 		{args: words("shell --format csv", wider), stdin: "UPDATE notes SET author = 'x' WHERE id = 5; SELECT id FROM notes WHERE author = 'x'", stdout: "id\n5\n"},
 		{args: words("dump --from notes"), stdout: "\n5,topic 5,x\n"},
-		{args: words("serve --listen localhost:0"), code: exitFailed, stderr: "another process holds the data folder"},
 	} {
 		i.args = append(i.args, "--data", data)
 		i.verify(t)

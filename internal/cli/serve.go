@@ -76,6 +76,7 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	defer c.offer(cmd.Context(), db)()
 
 	s := server.New(db.ForClients, server.Options{
 		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces, Clients: node.Clients,

@@ -110,7 +110,7 @@ func TestServerHoldsItsFolderAndPort(t *testing.T) {
 		t.Errorf("serve printed\n%s", banner)
 	}
 	for _, i := range []invocation{
-		{args: words("shell --data", data), code: exitFailed, stderr: "partita shell --connect"},
+		{args: words("serve --listen localhost:0 --data", data), code: exitFailed, stderr: "another process holds the data folder"},
 		{args: words("serve --memory --listen", address), code: exitFailed, stderr: "already listens on " + address},
 		{args: words("shell --connect", address, model, "-e", "SELECT * FROM notes WHERE id = 1"), stdout: "(0 rows)"},
 		{args: words("shell --connect", address, scratchFile(t, "other.cql", notesModel)), code: exitFailed, stderr: "is not serving"},

@@ -35,9 +35,9 @@ func newShellCommand() *cobra.Command {
 		Long: `Run CQL from -e, from a file or from standard input, and print the rows. At a terminal
 it prompts, with history and completion; type HELP there.
 
-The shell opens the database itself, unless --connect names a server. With a model, it
-starts in the model's keyspace. A script stops at the first statement that fails, and
-one with a syntax error is not started.`,
+The shell opens the database itself, unless serve holds the folder or --connect names a
+server. With a model, it starts in the model's keyspace. A script stops at the first
+statement that fails, and one with a syntax error is not started.`,
 		Example: `  partita shell examples/vehicles/vehicles.cql -f examples/vehicles/rows.cql
   partita shell --connect 127.0.0.1:9042 -e "DESCRIBE TABLES"
   partita shell --format csv -e "SELECT * FROM shop.items" > items.csv`,
@@ -115,6 +115,13 @@ func (c *shellCommand) reach(cmd *cobra.Command, m *model.Model, sh *shell.Shell
 		remote, err := c.dial(cmd, sh.Keyspace)
 		sh.Database, sh.Reads, sh.Writes = remote, backend.LocalQuorum, backend.LocalQuorum
 		return remote, err
+	}
+	if held, err := c.server(cmd.Context(), m); err != nil {
+		return nil, err
+	} else if held != nil {
+		remote := &shell.Remote{Address: c.data, Options: held.ClientOptions()}
+		sh.Database, sh.Reads, sh.Writes = remote, backend.LocalQuorum, backend.LocalQuorum
+		return remote, remote.Connect(cmd.Context(), sh.Keyspace)
 	}
 	db, err := c.open(cmd.Context(), m, system.Node{})
 	if err != nil {

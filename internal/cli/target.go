@@ -92,8 +92,7 @@ func (t *target) openEngine() (*engine.Engine, error) {
 	e, err := engine.Open(engine.Options{Dir: t.data, Sync: t.sync})
 	if errors.Is(err, engine.ErrHeld) {
 		return nil, fmt.Errorf("another process holds the data folder %s\n"+
-			"  If that is partita serve, reach it with: partita shell --connect HOST:PORT\n"+
-			"  Otherwise stop it, or name another folder with --data", t.data)
+			"  Stop it, or name another folder with --data", t.data)
 	}
 	return e, err
 }

@@ -38,7 +38,8 @@ type Runner func(ctx context.Context, c Command, stdout, stderr io.Writer) int
 
 // description is a database's schema and designs, each in its stored form.
 type description struct {
-	Catalog json.RawMessage
+	Outline json.RawMessage
+	Tables  map[string][]json.RawMessage // by keyspace
 	Layouts []json.RawMessage
 }
 
@@ -86,7 +87,13 @@ type offer struct {
 }
 
 func (o *offer) describe(w http.ResponseWriter, _ *http.Request) {
-	d := description{Catalog: o.db.Catalog().Encode()}
+	catalog := o.db.Catalog()
+	d := description{Outline: catalog.EncodeOutline(), Tables: map[string][]json.RawMessage{}}
+	for name, keyspace := range catalog.Keyspaces {
+		for _, t := range keyspace.Tables {
+			d.Tables[name] = append(d.Tables[name], t.Encode())
+		}
+	}
 	for _, l := range o.db.Store.Layouts() {
 		stored, err := l.Encode()
 		if err != nil {

@@ -46,8 +46,15 @@ func Reach(ctx context.Context, dir string) (*Server, error) {
 		}
 		s.Layouts = append(s.Layouts, l)
 	}
-	if s.catalog, err = schema.Decode(d.Catalog); err != nil {
+	if s.catalog, err = schema.Decode(d.Outline); err != nil {
 		return nil, err
+	}
+	for keyspace, tables := range d.Tables {
+		for _, stored := range tables {
+			if err := s.catalog.DecodeTable(keyspace, stored); err != nil {
+				return nil, err
+			}
+		}
 	}
 	return s, nil
 }
