@@ -8,18 +8,33 @@ import (
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
+const (
+	// maxOperands bounds the bytes that functions, operators and literals take in
+	// for one row or term. A short statement can otherwise double a value at
+	// every level, or repeat it thousands of times.
+	maxOperands = 64 << 20
+	// maxFolded keeps a prepared statement's size in step with its text.
+	maxFolded = 4 << 10
+)
+
+func errTooMuch() error {
+	return diag.Invalidf("The expressions of this statement work on more than %d MiB at once", maxOperands>>20).
+		Hintf("Select large values as they are, and transform them in the client.")
+}
+
 // frame is the state of one evaluation. Its memory is reused from row to row.
 type frame struct {
 	function.Context
 	env        *Env
 	row        *Row
 	stack      [][]byte // the arguments of the calls under way
+	operands   int      // the bytes pushed so far
 	aggregates []function.Aggregate
 }
 
 // begin starts on a new row, and takes back the values of the last.
 func (f *frame) begin(env *Env, row *Row) {
-	f.env, f.row, f.stack = env, row, f.stack[:0]
+	f.env, f.row, f.stack, f.operands = env, row, f.stack[:0], 0
 	f.Reset(env.Now)
 }
 
@@ -31,6 +46,9 @@ func (f *frame) push(nodes []node) ([][]byte, error) {
 		v, err := n.eval(f)
 		if err != nil {
 			return nil, err
+		}
+		if f.operands += len(v); f.operands > maxOperands {
+			return nil, errTooMuch()
 		}
 		f.stack = append(f.stack, v)
 	}
@@ -97,7 +115,7 @@ type call struct {
 func newCall(fn *function.Function, args []node) node {
 	c := &call{fn, args}
 	if !fn.Volatile && allConstant(args) {
-		if folded, err := fold(c); err == nil {
+		if folded, err := fold(c); err == nil && len(folded.(constant)) <= maxFolded {
 			return folded
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Projector) Project(env *Env, row *Row) ([][]byte, error) {
 		}
 	}
 	if p.sel.json != nil {
-		return p.asJSON(), nil
+		return p.asJSON()
 	}
 	return p.out, nil
 }
@@ -59,14 +59,18 @@ func (p *Projector) compute(env *Env, row *Row) error {
 	return nil
 }
 
-func (p *Projector) asJSON() [][]byte {
+func (p *Projector) asJSON() ([][]byte, error) {
 	p.text = p.text[:0]
+	operands := 0
 	for i, m := range p.sel.json {
+		if operands += len(p.out[i]); operands > maxOperands {
+			return nil, errTooMuch()
+		}
 		p.text = m.typ.AppendJSON(append(p.text, m.prefix...), p.out[i])
 	}
 	p.text = append(p.text, '}')
 	p.out[0] = p.text
-	return p.out[:1]
+	return p.out[:1], nil
 }
 
 // Add adds a row to the current group. It copies what it keeps.
@@ -74,6 +78,7 @@ func (p *Projector) Add(env *Env, row *Row) error {
 	if !p.started {
 		p.keep(row)
 	}
+	operands := 0
 	for i, a := range p.sel.aggregations {
 		v := []byte{} // to count(*), every row is a value
 		if a.arg != nil {
@@ -84,6 +89,9 @@ func (p *Projector) Add(env *Env, row *Row) error {
 			}
 			if types.IsUnset(v) {
 				return unsetArgument(a.fn)
+			}
+			if operands += len(v); operands > maxOperands {
+				return errTooMuch()
 			}
 		}
 		if v != nil {

@@ -16,6 +16,8 @@ import (
 const (
 	// maxCombinations bounds the product of a statement's IN lists.
 	maxCombinations = 100_000
+	// maxCombinedSize bounds the bytes of the keys that they combine to.
+	maxCombinedSize = 32 << 20
 	// maxKeySize is Cassandra's limit on a partition key, and on a row's
 	// clustering values together.
 	maxKeySize = math.MaxUint16
@@ -236,6 +238,10 @@ func (t *Target) combine(env *eval.Env, rs restrictions, keys []Key) ([]Key, err
 	if total == 1 {
 		return append(keys, Key{Values: t.values[start:]}), nil
 	}
+	if combinedSize(rs, choices, total) > maxCombinedSize {
+		return nil, diag.Invalidf("the IN lists of this statement combine to more than %d MiB of keys", maxCombinedSize>>20).
+			Hintf("Split it into several statements.")
+	}
 	for n := range total {
 		from, rest := len(t.values), n
 		for i, values := range choices {
@@ -247,6 +253,19 @@ func (t *Target) combine(env *eval.Env, rs restrictions, keys []Key) ([]Key, err
 		keys = append(keys, Key{Values: t.values[from:]})
 	}
 	return keys, nil
+}
+
+// combinedSize returns the bytes of all the combinations, and of the slices that
+// will hold their values.
+func combinedSize(rs restrictions, choices [][][]byte, total int) (size int) {
+	const sliceSize = 24
+	for i, values := range choices {
+		repeats := total / (len(values) / len(rs[i].columns))
+		for _, v := range values {
+			size += repeats * (sliceSize + len(v))
+		}
+	}
+	return size
 }
 
 // checkKeyValue refuses null and unset for the restriction's column i.

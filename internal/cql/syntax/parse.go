@@ -20,6 +20,10 @@ import (
 // Parse parses exactly one statement, which semicolons may follow. Its error is
 // a *diag.Error.
 func Parse(text string) (*Parsed, error) {
+	if len(text) > maxTokens && hasTooManyTokens(text) {
+		return nil, diag.Invalidf("The statement is too long: it may have %d words, values and signs", maxTokens).
+			Hintf("Bind a large collection as one value, and split a large batch.")
+	}
 	var parsed *Parsed
 	p := newParser(lexer{src: text}, 0)
 	if err := p.try(func() {
@@ -36,6 +40,17 @@ func Parse(text string) (*Parsed, error) {
 		return nil, err
 	}
 	return parsed, nil
+}
+
+// maxTokens bounds a statement's tree, which takes far more memory than its text.
+const maxTokens = 1_000_000
+
+func hasTooManyTokens(text string) bool {
+	l, n := lexer{src: text}, 0
+	for t := l.scan(0); t.kind != endToken && n <= maxTokens; t = l.scan(t.End) {
+		n++
+	}
+	return n > maxTokens
 }
 
 // ParseType parses a type, such as map<text, int>.

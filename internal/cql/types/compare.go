@@ -26,6 +26,9 @@ func (t *Type) Compare(a, b []byte) int {
 		var x, y [32]byte
 		return bytes.Compare(appendVarintKey(x[:0], a), appendVarintKey(y[:0], b))
 	case KindDecimal:
+		if len(a) > 4 && len(b) > 4 && AsInt(a[:4]) == AsInt(b[:4]) { // one scale needs no digits
+			return Varint.Compare(a[4:], b[4:])
+		}
 		var x, y [32]byte
 		return bytes.Compare(appendDecimalKey(x[:0], a), appendDecimalKey(y[:0], b))
 	case KindList, KindSet, KindMap, KindTuple, KindUser, KindVector:

@@ -115,6 +115,8 @@ func firstJSON(text []byte) (value json.RawMessage, err error) {
 // fromJSON takes one well-formed value, with no space around it.
 func (t *Type) fromJSON(value json.RawMessage) ([]byte, error) {
 	switch first := value[0]; {
+	case len(value) > maxNumberDigits && t.isUnbounded():
+		return nil, t.errTooLong()
 	case first == 'n':
 		return nil, nil
 	case first == '"':

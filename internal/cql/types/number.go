@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+
+	"github.com/partita-db/partita/internal/cql/diag"
 )
 
 // Bool returns a boolean value.
@@ -64,6 +66,20 @@ func AsFloat(v []byte) float64 {
 		return float64(math.Float32frombits(binary.BigEndian.Uint32(v)))
 	}
 	return math.Float64frombits(uint64(AsInt(v)))
+}
+
+// The time to convert a number between bytes and digits grows faster than its
+// length, so a varint or a decimal has a limit: digits that fit in so many bytes.
+const (
+	maxNumberDigits = 300_000
+	maxNumberBytes  = 128 << 10
+)
+
+func (t *Type) isUnbounded() bool { return t.Kind == KindVarint || t.Kind == KindDecimal }
+
+func (t *Type) errTooLong() error {
+	return diag.Invalidf("The number is too large: a %s may have %d digits, or %d bytes", t, maxNumberDigits, maxNumberBytes).
+		Hintf("Keep a longer one as a blob.")
 }
 
 // BigInt returns a varint value.

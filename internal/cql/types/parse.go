@@ -21,6 +21,8 @@ func (t *Type) Parse(text string) ([]byte, error) {
 		return []byte{}, nil
 	case t.Kind == KindDuration:
 		return parseDuration(text)
+	case len(text) > maxNumberDigits+len("-.E-2147483648") && t.isUnbounded():
+		return nil, t.errTooLong()
 	}
 	v, ok := t.parse(text)
 	if !ok {

@@ -15,6 +15,9 @@ func (t *Type) Validate(v []byte) error {
 	if v == nil || IsUnset(v) {
 		return nil
 	}
+	if len(v) > maxNumberBytes && t.isUnbounded() {
+		return t.errTooLong()
+	}
 	switch t.Kind {
 	case KindBlob, KindVarint:
 	case KindText:
