@@ -109,7 +109,7 @@ func (s *Server) Serve(listener net.Listener) error {
 			if !s.whileOpen(func() { s.start(socket) }) {
 				socket.Close()
 			}
-		case !s.whileOpen(func() {}):
+		case s.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
 			return err
@@ -118,6 +118,14 @@ func (s *Server) Serve(listener net.Listener) error {
 			time.Sleep(acceptPause)
 		}
 	}
+}
+
+// Err returns an error once the server takes no more requests.
+func (s *Server) Err() error {
+	if !s.whileOpen(func() {}) {
+		return errors.New("the server is stopping")
+	}
+	return nil
 }
 
 // whileOpen calls fn under the lock, unless the server is closed.

@@ -240,7 +240,7 @@ func (r *Reader) load(static bool) (bool, error) {
 		return false, diag.Errorf(diag.ReadFailure, "READ_TOO_MANY_TOMBSTONES: this read of %s.%s met more than %d tombstones", t.Keyspace, t.Name, tombstonesFail).
 			Hintf("Deleted rows, nulls and expired cells are read until gc_grace_seconds have passed. Restrict the read to where live rows are.")
 	}
-	if r.visited++; r.visited%4096 == 0 && err == nil {
+	if r.visited++; r.visited%64 == 0 && err == nil {
 		err = r.ctx.Err()
 	}
 	return live, err
