@@ -80,7 +80,7 @@ func (d description) findKeyspace(name string) (*schema.Keyspace, error) {
 	if k := d.keyspace(name); k != nil {
 		return k, nil
 	}
-	return nil, notFound(diag.Invalidf("'%s' not found in keyspaces", name), name, d.keyspaceNames())
+	return nil, syntax.Suggest(diag.Invalidf("'%s' not found in keyspaces", name), name, d.keyspaceNames())
 }
 
 // named describes the one object that the statement names.
@@ -139,7 +139,7 @@ func (d description) member(k *schema.Keyspace, name string) ([]element, error) 
 		}
 		candidates = sortedNames(k.Types)
 	}
-	return nil, notFound(diag.Invalidf(missingMessages[d.Kind], name, k.Name).At(d.Name), name, candidates)
+	return nil, syntax.Suggest(diag.Invalidf(missingMessages[d.Kind], name, k.Name).At(d.Name), name, candidates)
 }
 
 // wholeKeyspace describes k in an order in which it can be created again.

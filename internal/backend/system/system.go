@@ -84,19 +84,11 @@ func prepareUse(use *syntax.Use) *statement {
 	name := use.Keyspace.Name
 	return &statement{&backend.Signature{}, func(v view, r *backend.Request) error {
 		if v.keyspace(name) == nil {
-			return notFound(diag.Invalidf("Keyspace '%s' does not exist", name).At(use.Keyspace), name, v.keyspaceNames())
+			return syntax.Suggest(diag.Invalidf("Keyspace '%s' does not exist", name).At(use.Keyspace), name, v.keyspaceNames())
 		}
 		r.Result = backend.Result{Kind: backend.KeyspaceSet, Keyspace: name}
 		return nil
 	}}
-}
-
-// notFound adds to err the name that may have been meant.
-func notFound(err *diag.Error, name string, candidates []string) error {
-	if near := diag.Suggest(name, candidates); near != "" {
-		return err.Hintf("Did you mean %s?", syntax.QuoteName(near))
-	}
-	return err
 }
 
 // refuseWrites returns an error if s would change a system table's rows. DDL is

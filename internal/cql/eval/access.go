@@ -123,7 +123,7 @@ func (c *selectorCompiler) field(x *syntax.Field) (selector, error) {
 	at := of.typ.FieldIndex(x.Name.Name)
 	if at < 0 {
 		err := diag.Invalidf("%s of type %s has no field %s", c.text(x.X), of.typ, x.Name.Name).At(x.Name)
-		return selector{}, suggest(err, x.Name.Name, of.typ.Fields)
+		return selector{}, syntax.Suggest(err, x.Name.Name, of.typ.Fields)
 	}
 	return selector{node: &access{of: of.node, typ: of.typ, field: at}, typ: of.typ.Elems[at], fixed: of.fixed}, nil
 }
@@ -141,7 +141,7 @@ func (c *selectorCompiler) element(x *syntax.Element) (selector, error) {
 		ifNull:  diag.Invalidf("Invalid null value for element selection on %s", name),
 		ifUnset: diag.Invalidf("Invalid unset value for element selection on %s", name),
 	})
-	return selector{node: &access{of: of.node, typ: of.typ, from: key}, typ: valueType(of.typ), fixed: of.fixed}, err
+	return selector{node: &access{of: of.node, typ: of.typ, from: key}, typ: of.typ.ValueType(), fixed: of.fixed}, err
 }
 
 func (c *selectorCompiler) slice(x *syntax.Slice, expected *types.Type) (selector, error) {

@@ -200,7 +200,7 @@ func (c *checker) selectedType(x syntax.Expr) (t *types.Type, ok bool) {
 		}
 	case *syntax.Element:
 		if collection := c.exactType(x.X); collection != nil && collection.IsCollection() {
-			t = valueType(collection)
+			t = collection.ValueType()
 		}
 	case *syntax.Slice:
 		t = c.exactType(x.X)

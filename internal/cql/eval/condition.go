@@ -72,7 +72,7 @@ func (c *Condition) compilePart(s *Scope, whole schema.ColumnSpec, left syntax.E
 			return part, diag.Invalidf("Invalid field selection: %s of type %s is not a user type", whole.Name, whole.Type)
 		}
 		if c.field = whole.Type.FieldIndex(left.Name.Name); c.field < 0 {
-			return part, suggest(diag.Invalidf("Unknown field %s for column %s", left.Name.Name, whole.Name), left.Name.Name, whole.Type.Fields)
+			return part, syntax.Suggest(diag.Invalidf("Unknown field %s for column %s", left.Name.Name, whole.Name), left.Name.Name, whole.Type.Fields)
 		}
 		return FieldSpec(whole, c.field), nil
 	case *syntax.Element:

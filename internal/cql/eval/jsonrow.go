@@ -75,7 +75,7 @@ func (j *JSONRow) parse(text []byte) ([][]byte, error) {
 		for _, c := range j.table.Columns {
 			columns = append(columns, c.Name)
 		}
-		return nil, suggest(diag.Invalidf("JSON values map contains unrecognized column: %s", name), name, columns)
+		return nil, syntax.Suggest(diag.Invalidf("JSON values map contains unrecognized column: %s", name), name, columns)
 	}
 	return row, nil
 }

@@ -108,7 +108,7 @@ func KeySpec(m schema.ColumnSpec) schema.ColumnSpec {
 
 // ValueSpec describes the element of a list, set or vector, or a map's value.
 func ValueSpec(c schema.ColumnSpec) schema.ColumnSpec {
-	return derive(c, "value("+c.Name+")", valueType(c.Type))
+	return derive(c, "value("+c.Name+")", c.Type.ValueType())
 }
 
 // IndexSpec describes a position in a list.
@@ -119,10 +119,6 @@ func IndexSpec(list schema.ColumnSpec) schema.ColumnSpec {
 // FieldSpec describes field i of a user type.
 func FieldSpec(u schema.ColumnSpec, i int) schema.ColumnSpec {
 	return derive(u, u.Name+"."+u.Type.Fields[i], u.Type.Elems[i])
-}
-
-func valueType(collection *types.Type) *types.Type {
-	return collection.Elems[len(collection.Elems)-1]
 }
 
 // TermList is the right side of IN.

@@ -91,7 +91,7 @@ func (c *selectorCompiler) function(x syntax.Expr) (*function.Function, error) {
 	fn, err := c.resolve(x, nil)
 	if fn == nil && err == nil {
 		name, _, _ := callOf(x)
-		err = suggest(diag.Invalidf("Unknown function '%s'", function.Spell(name)).At(x), name.Name, function.Names())
+		err = syntax.Suggest(diag.Invalidf("Unknown function '%s'", function.Spell(name)).At(x), name.Name, function.Names())
 	}
 	return fn, err
 }

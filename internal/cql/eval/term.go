@@ -232,7 +232,7 @@ func userParts(x *syntax.UserLiteral, t *types.Type, compile func(value syntax.E
 	for i, field := range x.Fields {
 		at := t.FieldIndex(field.Name)
 		if at < 0 {
-			return nil, suggest(diag.Invalidf("Unknown field '%s' in value of user defined type %s", field.Name, t.Name).At(field), field.Name, t.Fields)
+			return nil, syntax.Suggest(diag.Invalidf("Unknown field '%s' in value of user defined type %s", field.Name, t.Name).At(field), field.Name, t.Fields)
 		}
 		var err error
 		if parts[at], err = compile(x.Values[i], at); err != nil {
@@ -242,14 +242,6 @@ func userParts(x *syntax.UserLiteral, t *types.Type, compile func(value syntax.E
 	return parts, nil
 }
 
-// suggest adds to err the candidate that name may be a slip for.
-func suggest(err *diag.Error, name string, candidates []string) error {
-	if nearest := diag.Suggest(name, candidates); nearest != "" {
-		return err.Hintf("Did you mean %s?", syntax.QuoteName(nearest))
-	}
-	return err
-}
-
 func (c *checker) callTerm(x syntax.Expr, receiver schema.ColumnSpec) (node, error) {
 	name, args, _ := callOf(x)
 	fn, err := c.resolve(x, receiver.Type)
@@ -257,7 +249,7 @@ func (c *checker) callTerm(x syntax.Expr, receiver schema.ColumnSpec) (node, err
 	case err != nil:
 		return nil, err
 	case fn == nil:
-		return nil, suggest(diag.Invalidf("Unknown function %s called", function.Spell(name)), name.Name, function.Names())
+		return nil, syntax.Suggest(diag.Invalidf("Unknown function %s called", function.Spell(name)), name.Name, function.Names())
 	case fn.NewAggregate != nil:
 		return nil, diag.Invalidf("Aggregation function are not supported in the where clause")
 	}

@@ -128,7 +128,7 @@ func (t *Table) checkReturn(c Column) error {
 	}
 	var err *diag.Error
 	switch old := t.Dropped[i]; {
-	case !readsCellsOf(c.Type, old.Type):
+	case !c.Type.ReadsCellsOf(old.Type):
 		err = diag.Invalidf("Cannot add a column '%s' of type %s, incompatible with previously dropped column '%s' of type %s",
 			c.Name, c.Type, c.Name, old.Type)
 	case c.Kind != old.Kind:
@@ -160,7 +160,7 @@ func (t *Table) dropColumns(s *syntax.AlterTable) error {
 				continue
 			}
 			err := diag.Invalidf("Column %s was not found in table '%s'", id.Name, t).At(id)
-			return suggest(err, id.Name, sortedKeys(t.byName))
+			return syntax.Suggest(err, id.Name, sortedKeys(t.byName))
 		}
 		if err := t.checkDrop(c); err != nil {
 			return diag.Locate(err, id)

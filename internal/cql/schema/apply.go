@@ -141,7 +141,7 @@ func (k *Keyspace) clone() *Keyspace {
 }
 
 func (c *Catalog) errMissingKeyspace(name string) *diag.Error {
-	return suggest(diag.Invalidf("Keyspace '%s' doesn't exist", name), name, sortedKeys(c.Keyspaces))
+	return syntax.Suggest(diag.Invalidf("Keyspace '%s' doesn't exist", name), name, sortedKeys(c.Keyspaces))
 }
 
 // IsSystemKeyspace reports whether Cassandra keeps the name for itself.

@@ -23,7 +23,7 @@ func (c *Catalog) Keyspace(name string) (*Keyspace, error) {
 	if name == "" {
 		return nil, errNoKeyspace()
 	}
-	return nil, suggest(diag.Invalidf("keyspace %s does not exist", name), name, sortedKeys(c.Keyspaces))
+	return nil, syntax.Suggest(diag.Invalidf("keyspace %s does not exist", name), name, sortedKeys(c.Keyspaces))
 }
 
 // Table returns the named table, which is in the given keyspace unless its name
@@ -39,19 +39,11 @@ func (c *Catalog) Table(keyspace string, name syntax.QualifiedName) (*Table, err
 	if t := k.Tables[name.Name]; t != nil {
 		return t, nil
 	}
-	return nil, suggest(diag.Invalidf("table %s does not exist", name.Name).At(name), name.Name, sortedKeys(k.Tables))
+	return nil, syntax.Suggest(diag.Invalidf("table %s does not exist", name.Name).At(name), name.Name, sortedKeys(k.Tables))
 }
 
 func errNoKeyspace() *diag.Error {
 	return diag.Invalidf("No keyspace has been specified").Hintf("USE a keyspace, or explicitly specify keyspace.tablename")
-}
-
-// suggest adds to e the candidate that name may be a misspelling of.
-func suggest(e *diag.Error, name string, candidates []string) *diag.Error {
-	if near := diag.Suggest(name, candidates); near != "" {
-		return e.Hintf("Did you mean %s?", syntax.QuoteName(near))
-	}
-	return e
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
 const (
@@ -98,7 +99,7 @@ func checkCompaction(m map[string]string) error {
 		return err
 	case len(unknown) > 0:
 		err := errNotUnderstood(unknown, strings.TrimPrefix(class, compactionPackage))
-		return suggest(err, unknown[0], sortedKeys(compactionStrategies[class]))
+		return syntax.Suggest(err, unknown[0], sortedKeys(compactionStrategies[class]))
 	case class == unified:
 		return checkUnifiedSizes(m)
 	case class == leveled:

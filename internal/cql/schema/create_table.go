@@ -75,7 +75,7 @@ func errTableExists(keyspace, name string) *diag.Error {
 
 func (k *Keyspace) errMissingTable(name syntax.QualifiedName) *diag.Error {
 	err := diag.Invalidf("Table '%s.%s' doesn't exist", k.Name, name.Name).At(name)
-	return suggest(err, name.Name, sortedKeys(k.Tables))
+	return syntax.Suggest(err, name.Name, sortedKeys(k.Tables))
 }
 
 // tableDraft is a CREATE TABLE on its way to being a Table.
@@ -198,7 +198,7 @@ func (d *tableDraft) takeKey(columns []Column) ([]Column, error) {
 		i, ok := d.declared[id.Name]
 		if !ok {
 			err := diag.Invalidf("Unknown column '%s' referenced in PRIMARY KEY for table '%s'", id.Name, d.Name.Name)
-			return nil, suggest(err.At(id), id.Name, sortedKeys(d.declared))
+			return nil, syntax.Suggest(err.At(id), id.Name, sortedKeys(d.declared))
 		}
 		c := &columns[i]
 		if c.IsKey() {

@@ -58,7 +58,7 @@ func (c *Catalog) createIndex(keyspace string, s *syntax.CreateIndex) (Outcome, 
 	old := k.Tables[s.Table.Name]
 	if old == nil {
 		err := diag.Invalidf("Table '%s' doesn't exist", s.Table.Name).At(s.Table)
-		return Outcome{}, suggest(err, s.Table.Name, sortedKeys(k.Tables))
+		return Outcome{}, syntax.Suggest(err, s.Table.Name, sortedKeys(k.Tables))
 	}
 	owners := k.indexOwners()
 	if owners[index.Name] != nil {
@@ -221,7 +221,7 @@ func (c *Catalog) dropIndex(keyspace string, s *syntax.Drop) (Outcome, error) {
 	owners, name := c.orEmpty(keyspace).indexOwners(), s.Name.Name
 	if owners[name] == nil {
 		err := diag.Invalidf("Index '%s.%s' doesn't exist", keyspace, name).At(s.Name)
-		return unless(s.IfExists, suggest(err, name, sortedKeys(owners)))
+		return unless(s.IfExists, syntax.Suggest(err, name, sortedKeys(owners)))
 	}
 	t := *owners[name]
 	t.Indexes = slices.DeleteFunc(slices.Clone(t.Indexes), func(i *Index) bool { return i.Name == name })

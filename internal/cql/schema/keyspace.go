@@ -207,7 +207,7 @@ func (k *Keyspace) completeTopology(m map[string]string) error {
 
 func (k *Keyspace) errStrategyOption(option, strategy string) error {
 	err := configf("Unrecognized strategy option {%s} passed to %s for keyspace %s", option, strategy, k.Name)
-	return suggest(err, option, []string{replicationFactor})
+	return syntax.Suggest(err, option, []string{replicationFactor})
 }
 
 // parseFactor reads replicas or replicas/transient.

@@ -51,7 +51,7 @@ func (ps properties) find(name string) *property {
 func (ps properties) only(known ...string) error {
 	for _, p := range ps {
 		if !slices.Contains(known, p.name) {
-			return suggest(syntaxf("Unknown property '%s'", p.name).At(p), p.name, known)
+			return syntax.Suggest(syntaxf("Unknown property '%s'", p.name).At(p), p.name, known)
 		}
 	}
 	return nil

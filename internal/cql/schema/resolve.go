@@ -54,7 +54,7 @@ func (k *Keyspace) resolveUserType(name *syntax.TypeName, frozen bool) (*types.T
 			known = append(known, native.String())
 		}
 		err := diag.Invalidf("Unknown type %s.%s", k.Name, name.Name).At(name)
-		return nil, suggest(err, name.Name, known)
+		return nil, syntax.Suggest(err, name.Name, known)
 	}
 	if frozen {
 		return t.Freeze(), nil

@@ -43,7 +43,7 @@ func checkStorageAttached(t *Table, i *Index, s *syntax.CreateIndex) (warnings [
 	unknown := slices.DeleteFunc(sortedKeys(i.Options), func(name string) bool { return slices.Contains(known, name) })
 	switch {
 	case len(unknown) > 0:
-		return nil, suggest(errNotUnderstood(unknown, "StorageAttachedIndex"), unknown[0], known)
+		return nil, syntax.Suggest(errNotUnderstood(unknown, "StorageAttachedIndex"), unknown[0], known)
 	case len(s.Targets) == 0:
 		return nil, diag.Invalidf("Failed to retrieve target column for: ()").Hintf("Name the column to index")
 	case len(s.Targets) > 1:
@@ -83,7 +83,7 @@ func (i *Index) termTypes(c *Column) []*types.Type {
 	case syntax.IndexKeys:
 		return c.Type.Elems[:1]
 	case syntax.IndexValues:
-		return []*types.Type{valueType(c.Type)}
+		return []*types.Type{c.Type.ValueType()}
 	case syntax.IndexEntries:
 		return c.Type.Elems
 	}

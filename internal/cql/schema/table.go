@@ -82,7 +82,7 @@ func (t *Table) Resolve(id syntax.Ident) (*Column, error) {
 		return c, nil
 	}
 	err := diag.Invalidf("Undefined column name %s in table %s", syntax.QuoteName(id.Name), t).At(id)
-	return nil, suggest(err, id.Name, sortedKeys(t.byName))
+	return nil, syntax.Suggest(err, id.Name, sortedKeys(t.byName))
 }
 
 // Spec describes one of the table's columns to a client.

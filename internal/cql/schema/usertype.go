@@ -62,7 +62,7 @@ func (c *Catalog) alterType(keyspace string, s *syntax.AlterType) (Outcome, erro
 	old := k.Types[s.Name.Name]
 	if old == nil {
 		err := diag.Invalidf("Type %s.%s doesn't exist", keyspace, s.Name.Name).At(s.Name)
-		return unless(s.IfExists, suggest(err, s.Name.Name, sortedKeys(k.Types)))
+		return unless(s.IfExists, syntax.Suggest(err, s.Name.Name, sortedKeys(k.Types)))
 	}
 	u := *old
 	var err error
@@ -126,7 +126,7 @@ func renameFields(u *types.Type, renames []syntax.Rename, lenient bool) error {
 		} else if !lenient {
 			// The slip in the spelling is Cassandra's, and programs match on it.
 			err := diag.Invalidf("Unkown field %s in user type %s", r.From.Name, qualify(u.Keyspace, u.Name)) //nolint:misspell
-			return suggest(err.At(r.From), r.From.Name, u.Fields)
+			return syntax.Suggest(err.At(r.From), r.From.Name, u.Fields)
 		}
 	}
 	seen := map[string]bool{}
@@ -198,7 +198,7 @@ func (c *Catalog) dropType(keyspace string, s *syntax.Drop) (Outcome, error) {
 	k, name := c.orEmpty(keyspace), s.Name.Name
 	if k.Types[name] == nil {
 		err := diag.Invalidf("Type '%s.%s' doesn't exist", keyspace, name).At(s.Name)
-		return unless(s.IfExists, suggest(err, name, sortedKeys(k.Types)))
+		return unless(s.IfExists, syntax.Suggest(err, name, sortedKeys(k.Types)))
 	}
 	kind, users := "user types", slices.DeleteFunc(sortedKeys(k.Types), func(other string) bool {
 		return other == name || !uses(k.Types[other], name)
@@ -250,4 +250,20 @@ func (k *Keyspace) OrderedTypes() []*types.Type {
 		visit(k.Types[name])
 	}
 	return ordered
+}
+
+// withoutUserTypes returns t with a tuple for each user type in it.
+func withoutUserTypes(t *types.Type) *types.Type {
+	if len(t.Elems) == 0 {
+		return t
+	}
+	next := *t
+	next.Elems = make([]*types.Type, len(t.Elems))
+	for i, e := range t.Elems {
+		next.Elems[i] = withoutUserTypes(e)
+	}
+	if t.Kind == types.KindUser {
+		return types.TupleOf(next.Elems...)
+	}
+	return &next
 }

@@ -3,6 +3,8 @@ package syntax
 import (
 	"strconv"
 	"strings"
+
+	"github.com/partita-db/partita/internal/cql/diag"
 )
 
 // QuoteName returns a name as CQL, in double quotes if it needs them.
@@ -15,6 +17,15 @@ func QuoteName(name string) string {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+}
+
+// Suggest adds to err the candidate that name may be a misspelling of, and
+// returns err.
+func Suggest(err *diag.Error, name string, candidates []string) *diag.Error {
+	if near := diag.Suggest(name, candidates); near != "" {
+		return err.Hintf("Did you mean %s?", QuoteName(near))
+	}
+	return err
 }
 
 // QuoteString returns s as a string constant.

@@ -135,6 +135,9 @@ func (t *Type) DurationHolder() string {
 // FieldIndex returns the position of a user type's field, or -1.
 func (t *Type) FieldIndex(name string) int { return slices.Index(t.Fields, name) }
 
+// ValueType returns the type of a map's values, or of a list's, set's or vector's elements.
+func (t *Type) ValueType() *Type { return t.Elems[len(t.Elems)-1] }
+
 // Part returns the type of the i-th part that Split gives.
 func (t *Type) Part(i int) *Type { return t.Elems[i%len(t.Elems)] }
 

@@ -35,7 +35,7 @@ func aggregateOf(name string, t *types.Type) func() Aggregate {
 			return &extreme{typ: t, sign: -1, best: []byte{}}
 		case name == "max":
 			return &extreme{typ: t, sign: 1, best: []byte{}}
-		case isFloat(t):
+		case t.IsFloat():
 			return &floatTotal{typ: t, mean: mean}
 		case t.Kind == types.KindDecimal:
 			return &decimalTotal{mean: mean, value: decimal.FromInt(0)}

@@ -35,7 +35,7 @@ func identity(_ *Context, args [][]byte) ([]byte, error) { return args[0], nil }
 func castNumber(from, to *types.Type) Scalar {
 	return func(c *Context, args [][]byte) ([]byte, error) {
 		switch v := args[0]; {
-		case isFloat(to):
+		case to.IsFloat():
 			return c.float(to, toFloat(from, v, to)), nil
 		case to.Kind == types.KindVarint: // Cassandra keeps only 64 bits
 			return types.BigInt(big.NewInt(toInteger(from, v, types.Bigint))), nil
@@ -54,7 +54,7 @@ func castNumber(from, to *types.Type) Scalar {
 // toInteger converts a number, whose low bytes are then its value in type to.
 func toInteger(from *types.Type, v []byte, to *types.Type) int64 {
 	switch {
-	case isFloat(from):
+	case from.IsFloat():
 		return truncate(types.AsFloat(v), to)
 	case from.Kind == types.KindDecimal:
 		return decimal.Decode(v).Int64()
@@ -84,7 +84,7 @@ func truncate(f float64, to *types.Type) int64 {
 // A float is returned as it is.
 func toFloat(from *types.Type, v []byte, to *types.Type) float64 {
 	switch {
-	case isFloat(from):
+	case from.IsFloat():
 		return types.AsFloat(v)
 	case from.Width() == 0:
 		d, _ := toDecimal(from, v) // only a float can fail
@@ -97,7 +97,7 @@ func toFloat(from *types.Type, v []byte, to *types.Type) float64 {
 
 func toDecimal(from *types.Type, v []byte) (decimal.Decimal, error) {
 	switch {
-	case isFloat(from):
+	case from.IsFloat():
 		return decimal.FromFloat(types.AsFloat(v), 8*from.Width())
 	case from.Kind == types.KindDecimal:
 		return decimal.Decode(v), nil

@@ -43,9 +43,9 @@ func (m maths) on(t *types.Type) Scalar {
 				return nil, diag.Invalidf("Function %s.%s failed: %v", Keyspace, m.name, err)
 			}
 			return result, nil
-		case isFloat(t) && m.name == "round": // Java rounds to an integer of the same width
+		case t.IsFloat() && m.name == "round": // Java rounds to an integer of the same width
 			return c.float(t, float64(truncate(m.float(types.AsFloat(v)), t))), nil
-		case isFloat(t):
+		case t.IsFloat():
 			return c.float(t, m.float(types.AsFloat(v))), nil
 		case m.integer != nil:
 			return c.Integer(t, m.integer(types.AsInt(v))), nil

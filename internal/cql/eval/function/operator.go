@@ -68,12 +68,10 @@ func Arithmetic(op byte, t *types.Type, a, b []byte) ([]byte, error) {
 	return nil, diag.Invalidf("the '%c' operation is not supported between %s and %[2]s", op, t)
 }
 
-func isFloat(t *types.Type) bool { return t.Kind == types.KindFloat || t.Kind == types.KindDouble }
-
 // widest is the type of an operation's result: as wide as the wider operand,
 // and with a fraction if either has one.
 func widest(left, right *types.Type) *types.Type {
-	fraction := isFloat(left) || isFloat(right) || left == types.Decimal || right == types.Decimal
+	fraction := left.IsFloat() || right.IsFloat() || left == types.Decimal || right == types.Decimal
 	width := max(left.Width(), right.Width())
 	switch unbounded := left.Width() == 0 || right.Width() == 0; {
 	case fraction && unbounded:

@@ -27,7 +27,7 @@ func (l *library) addSQLAggregates() {
 // sqlTotal returns the type and the constructor of sum or avg over type t.
 func sqlTotal(name string, t *types.Type) (*types.Type, func() Aggregate) {
 	switch mean := name == "avg"; {
-	case isFloat(t), !mean && (t.Kind == types.KindDecimal || t.Kind == types.KindVarint):
+	case t.IsFloat(), !mean && (t.Kind == types.KindDecimal || t.Kind == types.KindVarint):
 		return t, aggregateOf(name, t)
 	case t.Kind == types.KindDecimal:
 		return t, func() Aggregate { return &decimalMean{decimalTotal{value: decimal.FromInt(0)}} }
