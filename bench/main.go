@@ -25,13 +25,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/partita-db/partita/bench/entities"
 	"github.com/partita-db/partita/internal/server/protocol"
 )
 
 type config struct {
 	shapes         []*shape
 	workloads      []*workload
-	jobs           bool
+	entityKeys     []string
+	jobs, quick    bool
 	version        protocol.Version
 	warm, measure  time.Duration
 	alone          bool
@@ -77,19 +79,20 @@ func parseFlags() (*config, error) {
 	flag.IntVar(&own.connections, "connections", 1, "in place of -shapes: connections")
 	flag.DurationVar(&c.warm, "warm", 16*time.Second, "Cassandra's warm-up for a workload: three times this for its first, a quarter for one it has met")
 	flag.DurationVar(&c.measure, "measure", 5*time.Second, "how long each workload is measured")
-	flag.BoolVar(&c.alone, "alone", false, "measure Partita only")
+	flag.BoolVar(&c.alone, "alone", false, "measure Partita only, and no entities")
 	flag.StringVar(&c.profiles, "profile", "", "write a CPU profile of Partita for each workload into this `folder`")
 	flag.StringVar(&c.plot, "plot", "", "draw the ratios into this SVG `file`")
 	flag.IntVar(&c.cassandraPort, "cassandra-port", 19242, "the port for Cassandra, which takes the next one too")
 	version := flag.Int("protocol", 5, "the version of the native protocol")
-	quick := flag.Bool("quick", false, "warm up and measure for 2 s, in the base shape unless -shapes names others, with a million rows for large")
-	only := flag.String("only", "", "run only these, of "+strings.Join(append(workloadKeys(), jobsKey), ","))
+	flag.BoolVar(&c.quick, "quick", false, "warm up and measure for 2 s, in the base shape unless -shapes names others, with a million rows for large")
+	allKeys := slices.Concat(workloadKeys(), []string{jobsKey}, entities.Keys())
+	only := flag.String("only", "", "run only these, of "+strings.Join(allKeys, ","))
 	shapes := flag.String("shapes", "", "run only these, of base,single,many,large")
 	flag.Parse()
 
 	c.version = protocol.Version(*version)
 	c.shapes = standardShapes(10_000_000)
-	if *quick {
+	if c.quick {
 		c.warm, c.measure, c.shapes = 2*time.Second, 2*time.Second, standardShapes(1_000_000)
 		if *shapes == "" {
 			*shapes = "base"
@@ -109,8 +112,9 @@ func parseFlags() (*config, error) {
 	if own.rows <= 0 || own.connections < 1 || own.inFlight > 32_000 {
 		return nil, fmt.Errorf("need -rows of %d or more, -connections of 1 or more, and -in-flight up to 32000", partitionRows)
 	}
-	keys, err := pick(append(workloadKeys(), jobsKey), *only, func(key string) string { return key })
+	keys, err := pick(allKeys, *only, func(key string) string { return key })
 	c.workloads = slices.DeleteFunc(slices.Clone(workloads), func(w *workload) bool { return !slices.Contains(keys, w.key) })
+	c.entityKeys = slices.DeleteFunc(entities.Keys(), func(key string) bool { return !slices.Contains(keys, key) })
 	c.jobs = slices.Contains(keys, jobsKey)
 	return c, err
 }

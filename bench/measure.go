@@ -7,6 +7,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/partita-db/partita/bench/entities"
 	"github.com/partita-db/partita/internal/launch"
 	"github.com/partita-db/partita/internal/server/client"
 	"github.com/partita-db/partita/internal/server/protocol"
@@ -20,10 +21,11 @@ type figures struct {
 
 // results are all that was measured on one server.
 type results struct {
-	trials map[trial]figures
-	jobs   map[*job]time.Duration
-	start  time.Duration // from the process's start to its first answer
-	memory int           // resident bytes at that time
+	trials     map[trial]figures
+	jobs       map[*job]time.Duration
+	entityRows []entities.Row
+	start      time.Duration // from the process's start to its first answer
+	memory     int           // resident bytes at that time
 }
 
 // session is a server's turn to be measured.
@@ -58,6 +60,11 @@ func (s *session) run(ctx context.Context) error {
 		if t.workload.fsync {
 			fsynced = append(fsynced, t)
 		} else if err := s.measureTrial(ctx, t); err != nil {
+			return err
+		}
+	}
+	if s.server.isCassandra && len(s.entityKeys) > 0 {
+		if err := s.measureEntities(ctx); err != nil {
 			return err
 		}
 	}
@@ -140,7 +147,7 @@ func (s *session) measureTrial(ctx context.Context, t trial) error {
 func (s *session) warmUp(w *workload) time.Duration {
 	defer func() { s.met[w] = true }()
 	switch {
-	case !s.server.compiles || s.met[w]:
+	case !s.server.isCassandra || s.met[w]: // there is nothing left to compile
 		return s.warm / 4
 	case len(s.met) == 0:
 		return 3 * s.warm

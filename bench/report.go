@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/partita-db/partita/bench/entities"
 )
 
 // printReport leaves empty the cells of what was not measured.
@@ -37,6 +39,10 @@ func printReport(out io.Writer, c *config, ours, theirs *results) {
 		if c.jobs {
 			timed(j.title, ours.jobs[j], theirs.jobs[j])
 		}
+	}
+	if len(theirs.entityRows) > 0 {
+		fmt.Fprint(out, "\n### Entities\n\n")
+		entities.Print(out, theirs.entityRows)
 	}
 	fmt.Fprintf(out, "\nProtocol: v%d. Warm-up: %v. Measured: %v. Cores: %d (%s).\n", c.version, c.warm, c.measure, runtime.NumCPU(), processor())
 }

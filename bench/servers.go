@@ -24,7 +24,7 @@ type server struct {
 	name, address string
 	pid           int
 	started       time.Time
-	compiles      bool // its code as it runs, and so needs long to reach its pace
+	isCassandra   bool
 	// restartFsynced starts it again on its data, to fsync each write before its reply.
 	restartFsynced func(ctx context.Context) error
 	stop           func() error // also deletes its data
@@ -106,7 +106,7 @@ func startCassandra(ctx context.Context, c *config) (*server, error) {
 	if err := script("fetch").Run(); err != nil {
 		return nil, fmt.Errorf("fetching Cassandra, which needs JDK 17 and Maven (-alone does without it): %w", err)
 	}
-	s := &server{name: "Cassandra", compiles: true, stop: script("stop").Run}
+	s := &server{name: "Cassandra", isCassandra: true, stop: script("stop").Run}
 	start := func(args ...string) error {
 		s.started = time.Now()
 		out, err := script(args...).Output()

@@ -14,7 +14,7 @@ const (
 	// A server counts as idle once it uses under idleCPU in an idleWindow.
 	idleWindow = 500 * time.Millisecond
 	idleCPU    = 25 * time.Millisecond
-	maxSettle  = 2 * time.Minute
+	maxSettle  = 10 * time.Minute
 	clockTick  = 10 * time.Millisecond // of /proc, on every Linux
 )
 
