@@ -22,7 +22,9 @@ import (
 type serveCommand struct {
 	target
 	listen                   listenFlags
+	metrics                  metricsFlags
 	syncMode, firstSuperuser string
+	maxConnections           int
 }
 
 func newServeCommand() *cobra.Command {
@@ -46,6 +48,8 @@ but loopback needs both that and TLS.`,
 	}
 	c.addFlags(cmd)
 	c.listen.add(cmd)
+	c.metrics.add(cmd)
+	cmd.Flags().IntVar(&c.maxConnections, "max-connections", 0, "refuse clients beyond this `number` (default 10000, or what ulimit -n allows)")
 	cmd.Flags().StringVar(&c.firstSuperuser, "first-superuser", "", "if there are no roles, create the superuser whose username and password are in this `file`")
 	cmd.MarkFlagsMutuallyExclusive("first-superuser", "cluster")
 	choiceFlag(cmd, &c.syncMode, "sync", "fsync each write before its reply, or every 100 ms", "commit", "periodic")
@@ -56,6 +60,9 @@ but loopback needs both that and TLS.`,
 func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if c.cluster.cert != "" && !c.cluster.chosen() {
 		return usagef("--tls-cert is shown to a cluster; the certificate that clients see is --listen-cert, with --listen-key")
+	}
+	if c.maxConnections < 1 && cmd.Flags().Changed("max-connections") {
+		return usagef("--max-connections must be at least 1")
 	}
 	m, err := optionalModel(cmd, args)
 	if err != nil {
@@ -69,6 +76,10 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	defer listener.Close()
+	if err := c.metrics.open(); err != nil {
+		return err
+	}
+	defer c.metrics.close()
 	defer catchSignals(cmd)()
 	node := system.Node{Address: listener.Addr().(*net.TCPAddr).AddrPort(), Traces: new(system.Traces), Clients: new(system.Clients)}
 	db, err := c.openFor(cmd.Context(), m, node)
@@ -80,7 +91,9 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 
 	s := server.New(db.ForClients, server.Options{
 		Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)), Traces: node.Traces, Clients: node.Clients,
+		MaxConnections: c.maxConnections, Measure: c.metrics.listener != nil,
 	})
+	defer c.metrics.serve(cmd.OutOrStdout(), s, db)()
 	defer s.Close()
 	defer context.AfterFunc(cmd.Context(), s.Close)()
 	c.welcome(cmd, db, m, listener.Addr())

@@ -72,16 +72,20 @@ CREATE QUERY on_topic AS SELECT * FROM notes WHERE topic = ?;`
 
 func TestMistakesOnTheCommandLine(t *testing.T) {
 	for line, phrase := range map[string]string{
-		"serv":                                 "Did you mean this?\n\tserve",
-		"serve a b":                            "at most 1 arg",
-		"serve --memory --sync never":          "choose one of commit|periodic",
-		"serve --memory --data d":              "[data memory]",
-		"serve --memory --listen 0.0.0.0:9042": "needs sign-in and TLS",
-		"serve --memory --listen :9043":        "there is no TLS",
-		"serve --memory --listen [::]":         "not a loopback address",
-		"serve --memory --listen 127.0.0.1:x":  "port must be a number",
-		"shell --memory -e a -f b":             "[execute file]",
-		"shell --data= -e ;":                   "needs the name of a folder",
+		"serv": "Did you mean this?\n\tserve",
+		"serve --memory --listen 0 --metrics :9180":     "add --metrics-public",
+		"serve --memory --listen 0 --metrics localhost": "has no port",
+		"serve --memory --listen 0 --metrics-public":    "needs --metrics",
+		"serve --memory --max-connections 0":            "at least 1",
+		"serve a b":                                     "at most 1 arg",
+		"serve --memory --sync never":                   "choose one of commit|periodic",
+		"serve --memory --data d":                       "[data memory]",
+		"serve --memory --listen 0.0.0.0:9042":          "needs sign-in and TLS",
+		"serve --memory --listen :9043":                 "there is no TLS",
+		"serve --memory --listen [::]":                  "not a loopback address",
+		"serve --memory --listen 127.0.0.1:x":           "port must be a number",
+		"shell --memory -e a -f b":                      "[execute file]",
+		"shell --data= -e ;":                            "needs the name of a folder",
 	} {
 		invocation{args: words(line), code: exitUsage, stderr: phrase}.verify(t)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/query"
 	"github.com/partita-db/partita/internal/cql/rowkey"
 	"github.com/partita-db/partita/internal/engine/storage"
@@ -173,6 +174,9 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 		if err := plan.CheckRange(); err != nil {
 			return err
 		}
+		if w.isFull() {
+			return errWriteTooLarge()
+		}
 		at := place{t, partition.Bytes, len(partition.Bytes)}
 		w.guard.addPartition(t, partition.Bytes)
 		if deletesSlices(plan) {
@@ -180,6 +184,9 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 			continue
 		}
 		for _, row := range w.target.Rows {
+			if w.isFull() {
+				return errWriteTooLarge()
+			}
 			at.key = w.keep(partition.Bytes, row.Bytes)
 			if err := w.addRow(at, plan, plan.Regular, row.Values); err != nil {
 				return err
@@ -190,13 +197,29 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 		}
 		// Cassandra changes static columns once for each row, which a counter or a list shows.
 		at.key = w.keep(partition.Bytes, rowkey.WholePartition.Lo)
-		for range max(len(w.target.Rows), 1) {
+		for i := range max(len(w.target.Rows), 1) {
+			if i > 0 && w.isFull() {
+				return errWriteTooLarge()
+			}
 			if err := w.addRow(at, plan, plan.Static, nil); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// maxWrite bounds what IN lists can make of one request, at changeSize for each
+// row beside its bytes.
+const maxWrite, changeSize = 64 << 20, 128
+
+func (w *writer) isFull() bool {
+	return len(w.buf)+changeSize*(len(w.versions)+len(w.deletions)+len(w.increments)) > maxWrite
+}
+
+func errWriteTooLarge() error {
+	return diag.Invalidf("The write is too large: its rows come to more than %d MiB", maxWrite>>20).
+		Hintf("Split its IN lists or its batch over several requests.")
 }
 
 func (w *writer) addDeletions(at place, plan *query.Write) {

@@ -31,6 +31,8 @@ type Database struct {
 	// ForClients is what a server is given. It is a backend.Guarded if they must sign in.
 	ForClients backend.Backend
 	Store      *store.Store
+	// Target is the embedded engine or the cluster, with no layer over it.
+	Target backend.Backend
 	// The levels for a client in this process, which has no driver to choose them.
 	// Such a read sees every such write.
 	Reads, Writes backend.Consistency
@@ -50,7 +52,7 @@ func Open(ctx context.Context, target backend.Backend, o Options) (*Database, er
 	if err != nil {
 		return nil, errors.Join(err, target.Close())
 	}
-	d := &Database{Backend: system.Wrap(s, o.Node), Store: s, Reads: backend.LocalQuorum}
+	d := &Database{Backend: system.Wrap(s, o.Node), Store: s, Target: target, Reads: backend.LocalQuorum}
 	if d.Writes = cmp.Or(o.Store.Consistency, backend.LocalQuorum); d.Writes == backend.Quorum {
 		d.Reads = backend.Quorum
 	}
