@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,44 +52,46 @@ func measureAll(ctx context.Context, c *config, start starter) (*results, error)
 	return &s.results, nil
 }
 
-func (s *session) run(ctx context.Context) error {
-	if err := s.measureStart(ctx); err != nil {
-		return err
+// run goes on after a failure, since what is left takes long and may yet succeed.
+func (s *session) run(ctx context.Context) (err error) {
+	note := func(failure error) {
+		if failure != nil && ctx.Err() == nil {
+			log.Printf("%s: FAILED: %v", s.server.name, failure)
+			err = errors.Join(err, failure)
+		}
 	}
+	note(s.measureStart(ctx))
 	var fsynced []trial
 	for _, t := range s.config.trials() {
 		if t.workload.fsync {
 			fsynced = append(fsynced, t)
-		} else if err := s.measureTrial(ctx, t); err != nil {
-			return err
+		} else {
+			note(s.measureTrial(ctx, t))
 		}
 	}
 	if s.server.isCassandra && len(s.entityKeys) > 0 {
-		if err := s.measureEntities(ctx); err != nil {
-			return err
-		}
+		note(s.measureEntities(ctx))
 	}
 	if s.config.jobs {
-		if err := s.measureJobs(ctx); err != nil {
-			return err
-		}
+		note(s.measureJobs(ctx))
 	}
-	if len(fsynced) > 0 {
+	if len(fsynced) > 0 && ctx.Err() == nil {
 		log.Printf("%s: restarting, to fsync before each reply", s.server.name)
-		if err := s.server.restartFsynced(ctx); err != nil {
-			return err
-		}
+		note(s.server.restartFsynced(ctx))
 		clear(s.met)
 	}
 	for _, t := range fsynced {
-		if err := s.measureTrial(ctx, t); err != nil {
-			return err
-		}
+		note(s.measureTrial(ctx, t))
 	}
 	for _, data := range s.datasets {
-		if _, err := s.bulk(data).drive(ctx, scans, func(last *protocol.Result) bool { return last.PagingState == nil }); err != nil {
-			return fmt.Errorf("checking every row: %w", err)
-		}
+		note(s.checkEveryRow(ctx, data))
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (s *session) checkEveryRow(ctx context.Context, data *dataset) error {
+	if _, err := s.bulk(data).drive(ctx, scans, func(last *protocol.Result) bool { return last.PagingState == nil }); err != nil {
+		return fmt.Errorf("checking every row: %w", err)
 	}
 	return nil
 }
@@ -103,10 +106,13 @@ func (s *session) dataset(ctx context.Context, rows int) (*dataset, error) {
 	if data := s.datasets[rows]; data != nil {
 		return data, nil
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	log.Printf("%s (process %d): loading %d rows", s.server.name, s.server.pid, rows)
 	data := newDataset(rows)
 	s.datasets[rows] = data
-	if err := s.connected(ctx, func(conn *client.Conn) error { return data.create(conn) }); err != nil {
+	if err := s.connected(ctx, data.create); err != nil {
 		return nil, err
 	}
 	_, err := s.bulk(data).drive(ctx, writes, func(*protocol.Result) bool { return data.written.Load() >= int64(rows) })
