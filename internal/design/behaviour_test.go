@@ -104,11 +104,11 @@ func TestDecisions(t *testing.T) {
 func TestWriteSteps(t *testing.T) {
 	for _, c := range []struct{ example, query, want string }{
 		{"sensor", "record_measurement", "1 write the row"},
-		{"rubis", "store_bid_insert", "1 journal the row; 1 write the source row; 2 write the copies; 1 delete the journal entry"},
+		{"rubis", "store_bid_insert", "1 journal the row; 1 write every table; 0.1 delete the journal entry, with those of other writes"},
 		{"hotel", "reserve", "1 read the source row; 1 journal an intent; 1 link to new parents; 1 read parents; 1 claim unique values; " +
-			"1 compare-and-set the source row; 2 write the copies; 1 delete the intent"},
+			"1 compare-and-set the source row; 1 write the copies, and delete those left; 1 delete the intent"},
 		{"groups", "join_group", "1 read the source row; 1 journal an intent; 1 see whether the row's last write finished; " +
-			"1 compare-and-set the source row; 1 write the copies; 1 delete the old copies; 1 delete the intent"},
+			"1 compare-and-set the source row; 1 write the copies, and delete those left; 1 delete the intent"},
 		{"likes", "retitle_item", "1 read the source row; 1 journal an intent; 1 see whether the row's last write finished; " +
 			"1 compare-and-set the source row; 1 delete the intent; 1 find the likes that copy it; 800 touch each of them, at 8 requests"},
 	} {

@@ -1,6 +1,9 @@
 package design
 
 import (
+	"math"
+	"slices"
+
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/lists"
 	"github.com/partita-db/partita/internal/model"
@@ -61,9 +64,11 @@ func (e *entity) rewriteOf(change int) rewrite {
 
 func (r rewrite) total() load { return r.copies.plus(smallWrite.times(r.leftBehind)) }
 
-func (t *tally) addRewrite(r rewrite) {
-	t.add("write the copies", r.copies)
-	t.add("delete the old copies", smallWrite.times(r.leftBehind))
+// packed is the same writes in the fewest requests that the store sends them in. Their
+// cost stays, since each row still goes to replicas of its own.
+func packed(writes load, bytes float64) load {
+	writes.requests = min(writes.requests, max(math.Ceil(writes.requests/layout.PackedRows), math.Ceil(bytes/layout.PackedBytes)))
+	return writes
 }
 
 // commit tallies the writing of one row by one of the entity's changes. The
@@ -75,7 +80,7 @@ func (e *entity) commit(t *tally, change int) {
 	case layout.Versioned:
 		e.commitVersioned(t, c, r, rowBytes)
 	case layout.Generated:
-		commitJournaled(t, r, rowBytes)
+		commitJournaled(t, r, rowBytes, slices.ContainsFunc(e.children, (*link).isFollowed))
 	case layout.Plain:
 		if c.operation.partial {
 			t.add("read the row, to keep its one expiry", reading(1, 1, 1, rowBytes))
@@ -90,20 +95,24 @@ func (e *entity) commit(t *tally, change int) {
 			}
 			t.add("write every table in one logged batch", batch)
 		} else {
-			commitJournaled(t, r, rowBytes)
+			commitJournaled(t, r, rowBytes, false)
 		}
 	}
 }
 
-func commitJournaled(t *tally, r rewrite, rowBytes float64) {
+func commitJournaled(t *tally, r rewrite, rowBytes float64, sourceFirst bool) {
 	if r.total().requests == 0 {
 		t.add("write the row", writing(rowBytes))
 		return
 	}
 	t.add("journal the row", writing(rowBytes))
-	t.add("write the source row", writing(rowBytes))
-	t.addRewrite(r)
-	t.add("delete the journal entry", smallWrite)
+	if sourceFirst {
+		t.add("write the source row", writing(rowBytes))
+		t.add("write the copies", packed(r.total(), r.bytes))
+	} else {
+		t.add("write every table", packed(writing(rowBytes).plus(r.total()), rowBytes+r.bytes))
+	}
+	t.add("delete the journal entry, with those of other writes", load{requests: 1.0 / layout.PackedRows, cost: smallWrite.cost})
 }
 
 // bonds counts the parents and unique values that a write takes up and leaves.
@@ -147,7 +156,7 @@ func (e *entity) commitVersioned(t *tally, c *change, r rewrite, rowBytes float6
 	t.add("read parents", parentReads)
 	t.add("claim unique values", comparingAndSetting(keyBytes).times(b.claimed))
 	t.add("compare-and-set the source row", comparingAndSetting(rowBytes))
-	t.addRewrite(r)
+	t.add("write the copies, and delete those left", packed(r.total(), r.bytes))
 	if c.creates() && !fresh {
 		var waiting load
 		for _, l := range e.children {

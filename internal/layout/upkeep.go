@@ -22,6 +22,10 @@ const (
 	Versioned WritePath = "versioned"
 )
 
+// The most that one request holds of writes to several partitions. Cassandra warns
+// of an unlogged batch of over ten partitions or 5 KiB.
+const PackedRows, PackedBytes = 10, 4 << 10
+
 // Upkeep is what it takes to keep one entity's tables in step.
 //
 // A source row carries every value of its ancestors that any of its copies

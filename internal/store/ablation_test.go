@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -33,10 +34,9 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"only older claims are freed", "claims.go", "append(values, versionValue(version))", "append(values, versionValue(1<<62))"},
 	{"a row raises its own claim", "claims.go", "versionOf(found.base) >= w.last.version && ", ""},
 	{"a claim is extended with its row", "claims.go", " && e.outlast(c.after.expires) <= e.outlast(c.before.expires)", ""},
-	{"a generated row is journaled whole", "generated.go", "s.encode(e), nil)", "nil, nil)"},
-	{"a generated row has the lowest timestamp", "generated.go", "backend.Some(firstTimestamp)", "backend.Some(s.timestamp)"},
-	{"a generated key shows in the source first", "generated.go", "if err := t.writeNewSource(e, s, in.id)",
-		"for _, c := range copies { t.put(c, s.timestamp, false) }; if err := t.writeNewSource(e, s, in.id)"},
+	{"a generated row is journaled whole", "generated.go", "s.encode(e), nil)", "stamped{0, t.copyOf(e, row{key, 0})}.encode(e), nil)"},
+	{"a generated row has the lowest timestamp", "source.go", `" AND TIMESTAMP 1"+rest`, "rest"},
+	{"a writer who finds no row looks for its birth", "generated.go", "return e.birthOf(key)", "return nil"},
 	{"a link is made before its parent is read", "versioned.go", "{w.announce, w.readParents,", "{w.readParents, w.announce,"},
 	{"absent children are touched", "versioned.go", "_, err := child.run()",
 		"if r, err := child.load(l.child, key); !r.exists() { return err }; _, err := child.run()"},
@@ -57,6 +57,14 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"a careful write is of the whole row", "turns.go", "return u.commit(base, h)",
 		"if u.careful { for i, v := range before.values { if i >= len(e.Key) && after.expires == never && before.expires == never && " +
 			"same(v, u.decided.values[i]) { u.decided.values[i] = types.Unset } } }; return u.commit(base, h)"},
+	{"a parent's source comes first", "generated.go", "if len(e.children) > 0 {", "if false {"},
+	{"a migration closes the fence", "migrate.go", "return m.closeFences(ctx)", "return nil"},
+}
+
+// staged has the tests of the safeguards that the simulator's model and its one design never call on.
+var staged = map[string]string{
+	"a parent's source comes first": "TestChildOfARowThatIsBeingBorn",
+	"a migration closes the fence":  "TestPausedWriterCausesNoDrift",
 }
 
 // TestEachSafeguardIsNeeded builds the store without one safeguard at a time, and
@@ -79,8 +87,8 @@ func TestEachSafeguardIsNeeded(t *testing.T) {
 				}
 			}
 			output, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, ".",
-				"-run", "TestSchedules", "-seeds", fmt.Sprint(*ablate)).CombinedOutput()
-			if failure := regexp.MustCompile(`schedule \d+: .{0,80}`).Find(output); failure != nil {
+				"-run", cmp.Or(staged[s.name], "TestSchedules"), "-seeds", fmt.Sprint(*ablate)).CombinedOutput()
+			if failure := regexp.MustCompile(`\w+_test.go:\d+: (schedule \d+:|verification finds|SELECT) .{0,80}`).Find(output); failure != nil {
 				t.Logf("%s", failure)
 			} else {
 				t.Errorf("no schedule failed:\n%s", output)

@@ -169,6 +169,9 @@ func (a *audit) askIntents(t *txn, x *examination) {
 		return
 	}
 	ids := [][]byte{x.last.intent}
+	if !slices.ContainsFunc(x.key, isNull) {
+		ids[0] = a.lastIntent(x.last, x.key)
+	}
 	for i := range x.parents {
 		ids = append(ids, a.parents[i].parent.versioningOf(&x.parents[i]).intent)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cluster"
 	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
@@ -174,6 +175,24 @@ func TestFirstFormatStillOpens(t *testing.T) {
 	if _, err := backend.Exec(t.Context(), db, db.keyspace, "INSERT INTO shops (id, name) VALUES (8, 'renamed')"); !errors.Is(err, diag.ErrNotUnique) {
 		t.Errorf("a claimed name: %v", err)
 	}
+}
+
+// A server without the model stands in for a cluster, also once it has restarted.
+func TestServerStandsInForACluster(t *testing.T) {
+	db := startEmbedded(t)
+	l, node := db.design(people), &served{database: db.deploy(nil)}
+	node.start()
+	for id := range 2 {
+		connection := must(cluster.Open(t.Context(), cluster.Options{Hosts: []string{node.Address()}}))
+		client := *db
+		client.Store = must(store.Open(t.Context(), connection, l, store.Options{}))
+		client.do(fmt.Sprintf("INSERT INTO people (id, team) VALUES (%d, 'red')", id))
+		client.expect("SELECT count(*) FROM people WHERE team = 'red'", fmt.Sprint(id+1))
+		if err := errors.Join(client.Close(), node.Do("")); err != nil {
+			t.Error(err)
+		}
+	}
+	node.server.Close()
 }
 
 // A cluster that was deployed before there were fences and permits gains them.

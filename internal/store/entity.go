@@ -52,9 +52,9 @@ type entity struct {
 	read backend.Statement // of one row, by the source's key
 	// stored is what read selects: the slots, any Expiry and, on a cluster, any
 	// Live and the versioningColumns.
-	stored           []*layout.Column
-	expiryAt, liveAt int               // in stored, or -1
-	set, swap        backend.Statement // of a versioned source row
+	stored            []*layout.Column
+	expiryAt, liveAt  int               // in stored, or -1
+	create, set, swap backend.Statement // of a versioned source row
 
 	parents, children []*link
 	gate              *gate // of a plain entity on a cluster

@@ -13,10 +13,11 @@ func Simulated(o Options, wait func()) Options {
 	return o
 }
 
-// Poll does what a simulated store would do in the background for its permits.
+// Poll does what a simulated store would do in the background.
 func (s *Store) Poll(ctx context.Context) {
 	for _, d := range s.keyspaces {
 		d.eachPermit(ctx, (*gate).tend)
+		d.withdrawFinished(ctx)
 	}
 }
 

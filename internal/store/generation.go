@@ -51,7 +51,8 @@ type deployment struct {
 	current atomic.Pointer[keyspace]
 
 	timestamps backend.Sequence // of plain writes
-	gates      sync.Map         // from an entity's name to its *gate
+	finished   finished
+	gates      sync.Map // from an entity's name to its *gate
 
 	renewals singleflight.Group
 	mu       sync.Mutex // held to renew or replace, and guards the rest
@@ -135,20 +136,32 @@ func (t *txn) admitted(write func() error) error {
 	return write()
 }
 
-// follow keeps the lease, the permits and the design current, until the store is closed.
-func (d *deployment) follow() {
-	ctx := d.store.running
-	for sleep(ctx, d.poll()); ctx.Err() == nil; sleep(ctx, d.poll()) {
-		_ = d.renew(ctx) // a write that needs the lease reports why there is none
-		d.eachPermit(ctx, (*gate).tend)
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*d.poll())
-	defer cancel()
+// everyPoll calls work until the store is closed, and then gives last a little time.
+func (d *deployment) everyPoll(work, last func(context.Context)) {
+	d.store.background.Go(func() {
+		ctx := d.store.running
+		for sleep(ctx, d.poll()); ctx.Err() == nil; sleep(ctx, d.poll()) {
+			work(ctx)
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*d.poll())
+		defer cancel()
+		last(ctx)
+	})
+}
+
+// follow keeps the lease, the permits and the design current.
+func (d *deployment) follow(ctx context.Context) {
+	_ = d.renew(ctx) // a write that needs the lease reports why there is none
+	d.eachPermit(ctx, (*gate).tend)
+}
+
+// resign gives up the lease and the permits, which would otherwise expire.
+func (d *deployment) resign(ctx context.Context) {
 	d.eachPermit(ctx, (*gate).unlist)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if k := d.current.Load(); k.until.Swap(nil) != nil {
-		_, _ = k.ask(ctx, unlistProcess, d.process) // or else it expires
+		_, _ = k.ask(ctx, unlistProcess, d.process)
 	}
 }
 

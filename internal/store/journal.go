@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +27,7 @@ func (j *journal) prepare(p *preparer) {
 	}
 	name := syntax.QuoteName(t.Name)
 	j.put = p.prepare("INSERT INTO " + name + " (shard, id, entity, key, row) VALUES (?, ?, ?, ?, ?)")
-	j.find = p.prepare("SELECT id FROM " + name + " WHERE shard = ? AND id = ?")
+	j.find = p.prepare("SELECT id, row FROM " + name + " WHERE shard = ? AND id = ?")
 	j.remove = p.prepare("DELETE FROM " + name + " WHERE shard = ? AND id = ?")
 	j.list = p.prepare("SELECT id, entity, key, row, writetime(key) FROM " + name + " WHERE shard = ? AND id >= ? AND id <= ?")
 }
@@ -46,7 +49,9 @@ func (t *txn) newIntent(e *entity, key [][]byte, row []byte, within *intent) *in
 	return in
 }
 
-func intentKey(id []byte) [][]byte { return [][]byte{types.Int32(int32(tagOf(id) % shards)), id} }
+func shardOf(id []byte) int32 { return int32(tagOf(id) % shards) }
+
+func intentKey(id []byte) [][]byte { return [][]byte{types.Int32(shardOf(id)), id} }
 
 func (t *txn) addIntent(in *intent) {
 	row := in.row
@@ -95,10 +100,40 @@ func (t *txn) journaled(in *intent, write func() error) error {
 	}
 	if err == nil {
 		if err = write(); err == nil {
-			t.withdraw(in)
+			in.entity.home.deployment.finished.add(in.id)
 		}
 	}
 	return unfinishedWrite(in.entity, err)
+}
+
+// finished has the ids of intents that are left for the next poll to delete, several
+// to a request. Meanwhile they cost at most some needless work.
+type finished struct {
+	mu  sync.Mutex
+	ids [][]byte
+}
+
+func (f *finished) add(id []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ids = append(f.ids, id)
+}
+
+func (d *deployment) withdrawFinished(ctx context.Context) {
+	d.finished.mu.Lock()
+	ids := d.finished.ids
+	d.finished.ids = nil
+	d.finished.mu.Unlock()
+
+	k := d.current.Load()
+	t := k.newTxn(ctx, k.inner)
+	defer t.release()
+	slices.SortFunc(ids, func(a, b []byte) int { return cmp.Compare(shardOf(a), shardOf(b)) })
+	for _, id := range ids {
+		t.addWithdrawal(k, id)
+	}
+	t.pack()
+	_ = t.flush() // or else a sweeper deletes them
 }
 
 // stamped is a write that needs no read, and so can be replayed at any time.

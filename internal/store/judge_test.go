@@ -22,6 +22,7 @@ type judge struct {
 	operations   []*operation
 	acknowledged int
 	reset        *operation // of the plain counter
+	settled      bool       // no write is under way
 	problem      string
 	log          []string
 }
@@ -92,7 +93,9 @@ func (j *judge) observe(t *layout.Table, by *operation) {
 			if h.stored, h.states = version, append(h.states, r); !r.live(t) {
 				h.states[len(h.states)-1] = nil
 			}
-			if j.log = append(j.log, fmt.Sprintf("\n%p commits %s %q", by, t.Name, r)); by != nil && by.entity == t.Entity.Name && by.key == key {
+			j.log = append(j.log, fmt.Sprintf("\n%p commits %s %q", by, t.Name, r))
+			birth := types.TimeUUID.Compare([]byte(r[layout.IntentColumn]), types.MinTimeUUID(0)) < 0 // which any writer may replay
+			if by != nil && by.entity == t.Entity.Name && by.key == key && !birth {
 				by.commits, by.version = by.commits+1, len(h.states)-1
 			}
 		}
@@ -150,7 +153,10 @@ func (j *judge) checkCopies(statesOf func(*model.Entity) map[string][]record, wr
 				break
 			}
 		}
-		rows := each(j.sim.dump(t), func(r record) string { return spell(t, func(c layout.Column) string { return r[c.Name] }) })
+		born := only(j.sim.dump(t), func(r record) bool { // a new post may show in its copy first
+			return j.settled || t.Entity.Name != "posts" || j.histories["posts"][r["id"]] != nil
+		})
+		rows := each(born, func(r record) string { return spell(t, func(c layout.Column) string { return r[c.Name] }) })
 		var allowed []string
 		for _, own := range states[t.Entity] {
 			possible := images(t, states, t.Entity, own, nil)
@@ -218,6 +224,7 @@ func (j *judge) conclude() {
 			j.failf("%p was committed %d times", op, op.commits)
 		}
 	}
+	j.settled = true
 	j.checkCounter()
 	s.now = s.now.Add(time.Hour)
 	j.checkOutcome()

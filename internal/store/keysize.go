@@ -1,6 +1,7 @@
 package store
 
 import (
+	"log/slog"
 	"slices"
 
 	"github.com/partita-db/partita/internal/cql/diag"
@@ -57,7 +58,14 @@ func (w *rewrite) listChanges() error {
 		if !m.exists() && touching {
 			m = c.after
 		}
-		return m.exists() && c.table.checkKeySize(m.cells[:c.table.keys]) != nil
+		if !m.exists() {
+			return false
+		}
+		err := c.table.checkKeySize(m.cells[:c.table.keys])
+		if err != nil && !c.before.exists() {
+			slog.Warn("a parent's values leave a row out of one of its tables", "keyspace", w.entity.home.name, "error", err)
+		}
+		return err != nil
 	})
 	if err := checkKeySizes(w.changes); err != nil || touching || w.within != nil {
 		return err

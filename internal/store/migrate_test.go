@@ -412,7 +412,7 @@ CREATE QUERY with_id WITH layout = 'copy' AS SELECT body FROM files WHERE id = ?
 		"INSERT INTO teams (id, name) VALUES (100%d, 'late')":                   1,
 		"INSERT INTO likes (member, item, stars, note) VALUES (%d, 2, 3, 'ok')": 1,
 		"DELETE FROM likes WHERE member = %d AND item = 1":                      1,
-		"INSERT INTO notes (topic) VALUES (%d)":                                 4,
+		"INSERT INTO notes (topic) VALUES (%d)":                                 2,
 		"INSERT INTO slips (topic) VALUES (%d)":                                 1,
 
 		"INSERT INTO files (folder, id, size, body) VALUES (%d, 1, 1, '" + strings.Repeat("x", 60_000) + "')": 2,

@@ -122,15 +122,12 @@ func (t *txn) spread(e *entity, s stamped) error {
 	if err != nil {
 		return err
 	}
-	statements, size := make([]backend.Bound, 0, len(t.requests)+1), 0
-	for _, r := range t.requests {
-		statements = append(statements, r.Bound)
-		for _, v := range r.Values {
-			size += len(v) + 32 // about what a cell takes beside its value
-		}
+	statements := make([]backend.Bound, len(t.requests), len(t.requests)+1)
+	for i := range statements {
+		statements[i] = t.requests[i].Bound
 	}
 	t.requests = t.requests[:0]
-	if tables > 1 && size > maxBatchBytes {
+	if tables > 1 && batchSize(statements) > maxBatchBytes {
 		return t.journaled(t.newIntent(e, s.values[:len(e.Key)], s.encode(e), nil), func() error {
 			for _, statement := range statements {
 				t.addFenced(e, s.timestamp, statement)

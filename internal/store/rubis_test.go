@@ -28,7 +28,8 @@ func TestRUBiSRequests(t *testing.T) {
 		m := db.design(string(must(os.ReadFile("../../examples/rubis/rubis.cql")))).Model
 		result, sent := must(design.Design(m)), new(atomic.Int64)
 		db.deploy(result.Layout)
-		db.Store = must(store.Open(t.Context(), watching{db.inner, func(*backend.Request) { sent.Add(1) }}, result.Layout, store.Options{Clock: db.now, SweepInterval: -1}))
+		options := store.Simulated(store.Options{Clock: db.now, SweepInterval: -1}, func() {})
+		db.Store = must(store.Open(t.Context(), watching{db.inner, func(*backend.Request) { sent.Add(1) }}, result.Layout, options))
 		a := &auction{database: db, r: rand.New(rand.NewPCG(1, 1)), model: m, ids: map[string][][]byte{}}
 		for _, e := range m.Entities {
 			a.load(e)
@@ -78,6 +79,7 @@ func (a *auction) call(text string, times int) {
 		requests[i] = backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: backend.LocalQuorum, PageSize: 5000}
 	}
 	a.Run(a.t.Context(), requests)
+	a.Poll(a.t.Context())
 	for _, r := range requests {
 		if r.Err != nil {
 			a.t.Fatalf("%s: %v", text, r.Err)

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -100,9 +101,34 @@ func (p *process) Run(ctx context.Context, requests []backend.Request) {
 		p.Backend.Run(ctx, requests)
 	default:
 		for _, i := range p.sim.r.Perm(len(requests)) {
-			p.deliver(ctx, requests[i:i+1])
+			parts := p.sim.unpack(requests[i])
+			if len(parts) < 2 {
+				p.deliver(ctx, requests[i:i+1])
+				continue
+			}
+			for _, n := range p.sim.r.Perm(len(parts)) {
+				p.deliver(ctx, parts[n:n+1])
+				requests[i].Err = cmp.Or(requests[i].Err, parts[n].Err)
+			}
 		}
 	}
+}
+
+// unpack returns the parts of an unlogged batch that may each have a fate of their own.
+func (s *simulator) unpack(r backend.Request) (parts []backend.Request) {
+	if r.Batch == nil || r.Batch.Kind != syntax.Unlogged {
+		return nil
+	}
+	for _, b := range r.Batch.Statements {
+		t, part := s.writes[b.Statement], r
+		if n := len(parts); n == 0 || t != nil && t.Role != layout.Source { // a fence, and a source's cells, stay with the rest
+			part.Batch = &backend.Batch{Kind: syntax.Unlogged}
+			parts = append(parts, part)
+		}
+		last := parts[len(parts)-1].Batch
+		last.Statements = append(last.Statements, b)
+	}
+	return parts
 }
 
 func (p *process) deliver(ctx context.Context, one []backend.Request) {

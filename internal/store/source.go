@@ -65,9 +65,10 @@ func (e *entity) prepareSwap(p *preparer) {
 	for _, c := range e.source.columns[e.source.keys:] {
 		sets = append(sets, condition(c.Column, syntax.Eq))
 	}
-	text := "UPDATE " + syntax.QuoteName(e.source.Name) + " USING TTL ? SET " + strings.Join(sets, ", ") + ", " +
-		strings.Join(versioningColumns, " = ?, ") + " = ?" + whereText(equalities(e.source.Key()))
-	e.set, e.swap = p.prepare(text), p.prepare(text+" IF "+layout.VersionColumn+" = ?")
+	using := "UPDATE " + syntax.QuoteName(e.source.Name) + " USING TTL ?"
+	rest := " SET " + strings.Join(sets, ", ") + ", " + strings.Join(versioningColumns, " = ?, ") + " = ?" + whereText(equalities(e.source.Key()))
+	e.create, e.set = p.prepare(using+" AND TIMESTAMP 1"+rest), p.prepare(using+rest)
+	e.swap = p.prepare(using + rest + " IF " + layout.VersionColumn + " = ?")
 }
 
 // sourceWrites returns the statements that make one change to a source row. The

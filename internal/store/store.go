@@ -96,7 +96,8 @@ func openStore(ctx context.Context, inner backend.Backend, o Options, openDesign
 	}
 	for _, d := range s.keyspaces {
 		if d.isShared() {
-			s.background.Go(d.follow)
+			d.everyPoll(d.follow, d.resign)
+			d.everyPoll(d.withdrawFinished, d.withdrawFinished)
 		}
 	}
 	return s, nil

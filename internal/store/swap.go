@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
-	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 )
 
@@ -69,15 +68,6 @@ func versionOf(v []byte) int64 {
 		return 0
 	}
 	return types.AsInt(v)
-}
-
-// addTogether queues statements on one partition as one request.
-func (t *txn) addTogether(statements []backend.Bound) *backend.Request {
-	r := t.add(statements[0].Statement, statements[0].Values)
-	if len(statements) > 1 {
-		r.Bound, r.Batch = backend.Bound{}, &backend.Batch{Kind: syntax.Unlogged, Statements: statements}
-	}
-	return r
 }
 
 // answer is the reply to a conditional write.

@@ -127,7 +127,7 @@ func (t *txn) listIntents(k *keyspace) (entries []entry, err error) {
 
 // rest returns what is left to read of a period after a request. Each finished
 // write leaves a tombstone, and a read that meets too many fails: the period is
-// then split, near the present, where they are.
+// then split where they are, which is near the present and among the births.
 func (p period) rest(r *backend.Request, now int64) ([]period, error) {
 	if r.Err == nil {
 		if p.page = r.Result.PagingState; p.page == nil {
@@ -141,6 +141,9 @@ func (p period) rest(r *backend.Request, now int64) ([]period, error) {
 	}
 	cut := p.first + (p.last-p.first)/2
 	switch minute := time.Minute.Milliseconds(); {
+	case p.first < 0 && p.last >= 0:
+		cut = -1
+	case p.last < 0: // births lie evenly
 	case p.first < now && now < p.last:
 		cut = now
 	case p.last <= now:
@@ -176,10 +179,8 @@ func (t *txn) redo(e *entity, in entry) error {
 		return t.flush()
 	}
 	if in.row != nil {
-		if s := e.decodeStamped(in.row); s.expires > t.seconds {
-			if err := t.writeNewSource(e, s, in.id); err != nil {
-				return err
-			}
+		if err := t.replaySource(e, in.id, in.row); err != nil {
+			return err
 		}
 	}
 	touch := t.touch(e, unpack(in.key))

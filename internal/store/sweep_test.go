@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -71,6 +72,9 @@ func TestSweepReadsPastTheTombstoneLimit(t *testing.T) {
 	remove, requests := must(db.inner.Prepare(t.Context(), db.keyspace, must(syntax.Parse(text)))), make([]backend.Request, 101_000)
 	for i := range requests {
 		id := types.MinTimeUUID(db.now().UnixMilli() - int64(i))
+		if i%2 == 0 {
+			id = types.MinTimeUUID(-int64(i) << 26) // as a birth has
+		}
 		requests[i] = backend.Request{Bound: backend.Bound{Statement: remove, Values: [][]byte{id}}, Consistency: backend.One}
 	}
 	db.inner.Run(t.Context(), requests)
@@ -94,6 +98,47 @@ func (w watching) Run(ctx context.Context, requests []backend.Request) {
 		w.see(&requests[i])
 	}
 	w.Backend.Run(ctx, requests)
+}
+
+// A copy gives a new row's key away, and a child may be made with it at once.
+func TestChildOfARowThatIsBeingBorn(t *testing.T) {
+	db := startProtocol(t)
+	db.deploy(db.design(`
+		CREATE ENTITY teams (id uuid PRIMARY KEY DEFAULT uuid(), city int, name text);
+		CREATE ENTITY members (id int PRIMARY KEY, team uuid REFERENCES teams);
+		CREATE QUERY in_city WITH layout = 'copy' AS SELECT id FROM teams WHERE city = ?;
+		CREATE QUERY in_team WITH layout = 'copy' AS SELECT m.id FROM members m JOIN teams t ON m.team = t.id WHERE t.name = ?;`))
+	joined := false
+	slow := *db
+	slow.inner = copiesFirst{db.inner, func() {
+		if id := db.do("SELECT id FROM teams WHERE city = 1"); id != "" && !joined {
+			joined = true
+			db.do("INSERT INTO members (id, team) VALUES (1, " + id + ")")
+		}
+	}}
+	slow.Store = must(store.Open(t.Context(), slow.inner, nil, store.Simulated(store.Options{Clock: db.now, SweepInterval: -1}, func() {})))
+	slow.do("INSERT INTO teams (city, name) VALUES (1, 'red')")
+	db.expect("SELECT m.id FROM members m JOIN teams t ON m.team = t.id WHERE t.name = 'red'", "1")
+}
+
+// copiesFirst applies the statements of a batch apart and backwards, and lets a
+// test look after each.
+type copiesFirst struct {
+	backend.Backend
+	look func()
+}
+
+func (c copiesFirst) Run(ctx context.Context, requests []backend.Request) {
+	for i, r := range requests {
+		if r.Batch == nil {
+			c.Backend.Run(ctx, requests[i:i+1])
+			c.look()
+			continue
+		}
+		for _, part := range slices.Backward(r.Batch.Statements) {
+			c.Run(ctx, []backend.Request{{Bound: part, Consistency: r.Consistency, Timestamp: r.Timestamp}})
+		}
+	}
 }
 
 func TestDriverCannotWeakenAWrite(t *testing.T) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -39,6 +40,8 @@ type rewrite struct {
 	within   *intent // of the write that waits for this one
 	// restores, if set, picks tables that may lack the row, and so get all of it.
 	restores func(*table) bool
+
+	replayed bool // it found the row's birth (generated.go)
 
 	// The attempt under way.
 	before, after row
@@ -123,8 +126,8 @@ func (w *rewrite) readSource() error {
 func (w *rewrite) announce() error {
 	e, last := w.entity, &keeper{}
 	w.addIntent(w.intent)
-	if w.last.intent != nil {
-		w.addRead(e.home.protocol.journal.find, intentKey(w.last.intent), last)
+	if id := e.lastIntent(w.last, w.key); id != nil && !w.fresh {
+		w.addRead(e.home.protocol.journal.find, intentKey(id), last)
 	}
 	for _, c := range w.changes {
 		switch {
@@ -138,6 +141,10 @@ func (w *rewrite) announce() error {
 	}
 	if err := w.flush(); err != nil {
 		return err
+	}
+	if len(last.rows) > 0 && w.last.version == 0 && !w.replayed {
+		w.replayed = true
+		return cmp.Or(w.replaySource(e, last.rows[0][0], last.rows[0][1]), errLost)
 	}
 	w.unfinished = w.thorough || len(last.rows) > 0
 	return e.home.secure(w.ctx)
@@ -247,6 +254,7 @@ func (w *rewrite) writeCopies() error {
 			w.addAt(k.table.remove, k.cells, version)
 		}
 	}
+	w.pack()
 	return w.flushWithEntries(e.home.protocol, w.changes)
 }
 

@@ -10,51 +10,34 @@ import (
 	"github.com/partita-db/partita/examples/likes/shop"
 )
 
-const title, description = "Kettle", "Boils a litre of water in about three minutes."
-
-var kettle = shop.InsertItemParams{Title: some(title), Description: some(description)}
-
-// stockShop returns the likes shop, with the keys of so many items.
-func stockShop(b *testing.B, target partita.Target, model *partita.Model, items int) (*shop.Queries, []partita.UUID) {
-	db := must(partita.Open(b.Context(), target, model, nil))
-	b.Cleanup(func() { ok(b, db.Close()) })
-	q, ids := shop.New(db), make([]partita.UUID, items)
-	for i := range ids {
-		ids[i] = must(q.InsertItem(b.Context(), kettle)).ID
-	}
-	return q, ids
-}
-
-// race makes the calls in turn, and reports each one's median time, which other work on
-// the machine disturbs less than a mean.
-func race(b *testing.B, calls map[string]func(i int)) {
-	b.ReportAllocs()
-	times := map[string][]time.Duration{}
-	for i := 0; b.Loop(); i++ {
-		for name, call := range calls {
+// median reports a call's median time, which other work on the machine disturbs less
+// than a mean.
+func median(call func()) func(*testing.B) {
+	return func(b *testing.B) {
+		b.ReportAllocs()
+		var times []time.Duration
+		for b.Loop() {
 			start := time.Now()
-			call(i)
-			took := time.Since(start)
-			times[name] = append(times[name], took)
+			call()
+			times = append(times, time.Since(start))
 		}
-	}
-	for name, all := range times {
-		slices.Sort(all)
-		b.ReportMetric(float64(all[len(all)/2]), name+"-median-ns")
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2]), "median-ns")
 	}
 }
 
 func BenchmarkEmbedded(b *testing.B) {
 	ctx := b.Context()
-	q, ids := stockShop(b, embedded.Folder{Path: b.TempDir(), PeriodicSync: true}, shop.Model, 10_000)
+	db := must(partita.Open(ctx, embedded.Folder{Path: b.TempDir(), PeriodicSync: true}, shop.Model, nil))
+	b.Cleanup(func() { ok(b, db.Close()) })
+	q := shop.New(db)
 	user := must(q.InsertUser(ctx, shop.InsertUserParams{Name: some("otter")})).ID
-	for _, id := range ids[:20] {
-		ok(b, q.InsertLike(ctx, shop.Like{UserID: user, ItemID: id}))
+	kettle := shop.InsertItemParams{Title: some("Kettle"), Description: some("Boils a litre of water in about three minutes.")}
+	for i := range 10_000 {
+		if item := must(q.InsertItem(ctx, kettle)); i < 20 {
+			ok(b, q.InsertLike(ctx, shop.Like{UserID: user, ItemID: item.ID}))
+		}
 	}
-	run := func(name string, call func(int)) {
-		b.Run(name, func(b *testing.B) { race(b, map[string]func(int){name: call}) })
-	}
-	run("get", func(i int) { must(q.GetItem(ctx, ids[i%len(ids)])) })
-	run("list", func(int) { must(q.ItemsLikedBy(user).Collect(ctx)) })
-	run("insert", func(int) { must(q.InsertItem(ctx, kettle)) })
+	b.Run("list", median(func() { must(q.ItemsLikedBy(user).Collect(ctx)) }))
+	b.Run("insert", median(func() { must(q.InsertItem(ctx, kettle)) }))
 }
