@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/partita-db/partita/internal/engine/storage"
@@ -37,17 +38,27 @@ func Backup(ctx context.Context, dir, to string) error {
 		if unanswered == nil {
 			return receive(ctx, conn, to)
 		}
-		switch e, err := Open(Options{Dir: dir}); {
+		switch db, err := storage.Open(storage.Options{Dir: dir}); {
 		case err == nil:
-			near, far := net.Pipe()
-			e.background.Go(func() { e.export(far) })
-			return cmp.Or(receive(ctx, near, to), e.Close())
+			return cmp.Or(copyUnheld(ctx, db, to), db.Close())
 		case !errors.Is(err, ErrHeld) || ctx.Err() != nil:
 			return cmp.Or(ctx.Err(), err)
 		case time.Since(start) > holderPatience:
 			return fmt.Errorf("%w, which does not answer: %w\n  Stop that process, and take the backup then", err, unanswered)
 		}
 	}
+}
+
+// copyUnheld opens no engine, so a folder of an older format stays one, as its copy does.
+func copyUnheld(ctx context.Context, db *storage.DB, to string) error {
+	if _, err := readManifest(db); err != nil {
+		return db.Explain(err)
+	}
+	from, into := io.Pipe()
+	var exporting sync.WaitGroup
+	defer exporting.Wait()
+	exporting.Go(func() { into.CloseWithError(db.Export(into)) })
+	return receive(ctx, from, to)
 }
 
 func receive(ctx context.Context, from io.ReadCloser, to string) error {

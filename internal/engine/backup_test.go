@@ -102,3 +102,19 @@ func TestAHalfWrittenBackupIsNeverTakenForAWholeOne(t *testing.T) {
 		t.Error("no backup was cut short")
 	}
 }
+
+func TestABackupKeepsAnOlderFormatAndRefusesANewer(t *testing.T) {
+	dir, to := t.TempDir(), t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(firstFormat)), Backup(t.Context(), dir, to))
+	for _, folder := range []string{dir, to} {
+		db, err := storage.Open(storage.Options{Dir: folder})
+		must(t, err)
+		m, err := readManifest(db)
+		if must(t, err); m.Format != 1 {
+			t.Errorf("%s has format %d", folder, m.Format)
+		}
+		s := db.NewSession()
+		must(t, s.Exclude(), s.SetManifest([]byte(`{"format": 99}`)), s.Commit(), db.Close())
+	}
+	failsWith(t, Backup(t.Context(), dir, t.TempDir()), "has format 99")
+}

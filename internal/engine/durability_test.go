@@ -3,13 +3,17 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/types"
@@ -74,6 +78,46 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	}
 	if _, err := Open(o); err == nil || !strings.Contains(err.Error(), "has format 99") {
 		t.Errorf("got %v", err)
+	}
+}
+
+const firstFormat = "../../test/formats/testdata/1/data"
+
+// The power fails before each change that opening an old folder makes to it.
+func TestAnUpgradeSurvivesPowerLoss(t *testing.T) {
+	files := vfs.NewCrashableMem()
+	_, err := vfs.Clone(vfs.Default, files, firstFormat, "data")
+	must(t, err)
+	rng := rand.New(rand.NewPCG(1, 1))
+	files = files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 100, RNG: rng})
+	var mu sync.Mutex
+	var cuts []*vfs.MemFS
+	contents := func(files vfs.FS) map[string]string {
+		e, err := Open(Options{Dir: "data", FS: files})
+		must(t, err)
+		all := map[string]string{}
+		for table := range e.state.Load().tables {
+			name := table.Keyspace + "." + table.Name
+			all[name] = fixture{Engine: e, t: t}.do("SELECT * FROM " + name)
+		}
+		must(t, e.Close())
+		return all
+	}
+	want := contents(errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			cuts = append(cuts, files.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rng}))
+		}
+		return nil
+	})))
+	if len(want) == 0 || len(cuts) == 0 {
+		t.Fatalf("%d tables, and %d changes", len(want), len(cuts))
+	}
+	for i, cut := range cuts {
+		if !maps.Equal(contents(cut), want) {
+			t.Errorf("a power cut before change %d alters the data", i)
+		}
 	}
 }
 

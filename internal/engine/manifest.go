@@ -54,22 +54,31 @@ func (st *state) record(s *storage.Session, lost, gained []*table) error {
 	return cmp.Or(err, s.SetManifest(m))
 }
 
-func loadState(db *storage.DB) (*state, error) {
-	st := &state{catalog: schema.NewCatalog(), tables: map[*schema.Table]*table{}, nextSpace: 1}
+// readManifest refuses a newer format. A database that has never had a schema has
+// no manifest.
+func readManifest(db *storage.DB) (*manifest, error) {
 	stored, err := db.Manifest()
 	if stored == nil || err != nil {
-		return st, err
+		return nil, err
 	}
 	var m manifest
 	err = json.Unmarshal(stored, &m)
 	if m.Format > Format {
 		return nil, fmt.Errorf("the data folder has format %d, and this release reads formats up to %d: use a newer Partita", m.Format, Format)
-	}
-	if err == nil {
-		st.catalog, err = schema.Decode(m.Schema)
-	}
-	if err != nil {
+	} else if err != nil {
 		return nil, fmt.Errorf("the stored schema is damaged: %w", err)
+	}
+	return &m, nil
+}
+
+func loadState(db *storage.DB) (*state, error) {
+	st := &state{catalog: schema.NewCatalog(), tables: map[*schema.Table]*table{}, nextSpace: 1}
+	m, err := readManifest(db)
+	if m == nil {
+		return st, err
+	}
+	if st.catalog, err = schema.Decode(m.Schema); err != nil {
+		return nil, err
 	}
 	st.nextSpace = m.NextSpace
 	if err := st.openTables(db, m.Tables); err != nil {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -38,11 +37,8 @@ func (s Socket) Listen(ctx context.Context) (net.Listener, error) {
 		return nil, err
 	}
 	l.(*net.UnixListener).SetUnlinkOnClose(false) // the short path is gone
-	listener := &socketListener{Listener: l, path: path}
-	if err := os.Chmod(path, 0o600); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
+	_ = os.Chmod(path, 0o600)                     // not every system has modes, and its folder is private already
+	return &socketListener{Listener: l, path: path}, nil
 }
 
 // Dial connects to the process that listens.

@@ -155,7 +155,7 @@ func (db *DB) inspect(store string) error {
 		return nil
 	}
 	if err = db.unreadable(err); errors.Is(err, ErrDamaged) {
-		err = fmt.Errorf("%w. Or copy it, and delete %s from the copy to open what is left, which may lack recent writes",
+		err = fmt.Errorf("%w. Or copy it, and delete %s from the copy to open what is left, which may be much older",
 			err, files.PathJoin(storeName, ledgerName))
 	}
 	return err
@@ -168,7 +168,9 @@ func (db *DB) unreadable(err error) error {
 	case newer:
 		return fmt.Errorf("the data folder %s has storage format %s, and this release reads formats up to %d: use a newer Partita",
 			db.health.dir, format, pebble.FormatNewest)
-	case onFile && !errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist):
+		err = fmt.Errorf("a file is missing: %w", err)
+	case onFile:
 		return fmt.Errorf("the data folder %s cannot be read: %w", db.health.dir, err)
 	case errors.Is(err, pebble.ErrDBNotPristine):
 		err = errors.New("the file marker.format-version.* is missing")
