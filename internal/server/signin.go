@@ -28,13 +28,14 @@ func (c *conn) secure() bool {
 }
 
 // refusePlain tells a driver that began without TLS what is wrong, in the version
-// and on the stream of its first frame.
+// and on the stream of its first frame. A driver would take a Protocol error to be
+// about the version.
 func refusePlain(first tls.RecordHeaderError) {
 	header := protocol.Header{
 		Version:  min(max(protocol.Version(first.RecordHeader[0]), protocol.V3), protocol.V5),
 		Response: true, Stream: int16(binary.BigEndian.Uint16(first.RecordHeader[2:])), Opcode: protocol.OpError,
 	}
-	failure := protocol.Failure{Error: diag.Errorf(diag.Protocol, "This server takes only TLS connections: turn TLS on in the client")}
+	failure := protocol.Failure{Error: diag.Errorf(diag.Unauthorized, "This server takes only TLS connections: turn TLS on in the client")}
 	var w protocol.Writer
 	w.End(failure.Append(w.Begin(header), header.Version))
 	_ = w.Flush(first.Conn) // the connection ends either way

@@ -4,7 +4,7 @@ set -euo pipefail
 
 usage() {
   cat >&2 <<'USAGE'
-usage: cassandra.sh start [--port N] [--nodes 1|3] [--tuned] [--sync periodic|batch]
+usage: cassandra.sh start [--port N] [--nodes 1|3] [--tuned] [--sync periodic|batch] [--secure]
        cassandra.sh stop  [--port N]
        cassandra.sh kill|restart --node N [--port N] [--sync periodic|batch]
        cassandra.sh fetch
@@ -17,6 +17,8 @@ fetch downloads Cassandra, which start otherwise does the first time.
   --port   the CQL port (default 19042); the next one up carries gossip
   --tuned  benchmark settings in place of test settings
   --sync   commitlog_sync: batch fsyncs before each reply (default periodic)
+  --secure passwords, permissions and TLS, with the superuser cassandra, whose password is
+           cassandra; each line then ends with the file of its certificate, which is for localhost
 USAGE
   exit 2
 }
@@ -26,7 +28,7 @@ version=$(sed -n 's|.*<cassandra.version>\(.*\)</cassandra.version>.*|\1|p' "$he
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/partita
 jars=$cache/cassandra-$version
 
-verb=${1:-} port=19042 node= nodes=1 tuned=false sync=periodic resync=
+verb=${1:-} port=19042 node= nodes=1 tuned=false sync=periodic resync= secure=false
 shift || usage
 while (($#)); do
   case $1 in
@@ -35,6 +37,7 @@ while (($#)); do
     --nodes) nodes=$2; shift ;;
     --sync) sync=$2 resync=$2; shift ;;
     --tuned) tuned=true ;;
+    --secure) secure=true ;;
     *) usage ;;
   esac
   shift
@@ -69,6 +72,17 @@ auto_snapshot: false
 commitlog_sync: $sync
 YAML
   [[ $sync == batch ]] || echo "commitlog_sync_period: 10000ms"
+  if $secure; then
+    cat <<YAML
+authenticator: PasswordAuthenticator
+authorizer: CassandraAuthorizer
+roles_validity: 0ms
+permissions_validity: 0ms
+credentials_validity: 0ms
+client_encryption_options:
+  {enabled: true, optional: false, store_type: PKCS12, keystore: "$cluster/keys.p12", keystore_password: throwaway}
+YAML
+  fi
   if $tuned; then
     cat <<YAML
 storage_compatibility_mode: NONE
@@ -88,6 +102,12 @@ YAML
   fi
 }
 
+certify() {
+  local store=(-alias node -keystore "$cluster/keys.p12" -storepass throwaway)
+  keytool -genkeypair "${store[@]}" -keyalg EC -dname CN=localhost -ext san=dns:localhost 2>/dev/null
+  keytool -exportcert "${store[@]}" -rfc >"$cluster/certificate.pem"
+}
+
 launch() {
   local n=$1 dir=$cluster/node$1 package flags
   mkdir -p "$dir/triggers"
@@ -99,6 +119,10 @@ launch() {
     -Dlogback.configurationFile="$here/logback.xml"
     -Djdk.attach.allowAttachSelf=true -Dio.netty.tryReflectionSetAccessible=true
     -Dcassandra.skip_wait_for_gossip_to_settle=0
+  )
+  ! $secure || flags+=(
+    -Dcassandra.superuser_setup_delay_ms=0 -Dcassandra.role_password_update_min_interval_in_ms=0
+    -Dcassandra.auth_bcrypt_gensalt_log2_rounds=4
   )
   if $tuned; then
     flags+=(-Xms4g -Xmx4g -XX:+UseG1GC -XX:+AlwaysPreTouch)
@@ -131,8 +155,9 @@ await() {
   local n=$1 dir=$cluster/node$1
   for _ in {1..1500}; do
     sleep 0.2
-    if grep -q 'Starting listening for CQL clients' "$dir/log"; then
-      echo "127.0.0.$n:$port $(<"$dir/pid")"
+    if grep -q 'Starting listening for CQL clients' "$dir/log" &&
+      { ! $secure || grep -q 'Created default superuser' "$cluster"/node*/log || [[ $verb == restart ]]; }; then
+      echo "127.0.0.$n:$port $(<"$dir/pid")$(! $secure || echo " $cluster/certificate.pem")"
       return
     fi
     running "$dir" || break
@@ -169,7 +194,8 @@ case $verb in
     resolve
     stop
     mkdir -p "$cluster"
-    echo "$nodes $tuned $sync" >"$cluster/settings"
+    echo "$nodes $tuned $sync $secure" >"$cluster/settings"
+    ! $secure || certify
     for ((n = 1; n <= nodes; n++)); do
       launch "$n"
       await "$n"
@@ -184,7 +210,8 @@ case $verb in
     fi
     end "$cluster/node$node"
     if [[ $verb == restart ]]; then
-      read -r nodes tuned sync <"$cluster/settings"
+      read -r nodes tuned sync secure <"$cluster/settings"
+      secure=${secure:-false}
       sync=${resync:-$sync}
       launch "$node"
       await "$node"

@@ -16,28 +16,30 @@ func WithoutValues(text string) string {
 	return b.String() + text[kept:]
 }
 
-// WithoutPasswords returns any text with stars for what follows the word PASSWORD
-// in a statement about a role, however it is quoted. Every position stays as it was.
+// WithoutPasswords returns any text with stars for whatever may be a password in
+// CREATE or ALTER of a role, however that is misspelt or quoted: all that follows
+// the word PASSWORD, and any string but the name. Every position stays as it was.
 func WithoutPasswords(text string) string {
 	out := []byte(text)
 	l := lexer{src: text, file: true}
-	aboutRole, hiding := false, false
+	aboutRole, afterWord := false, false
 	for prev, t := (token{}), l.scan(0); t.kind != endToken; prev, t = t, l.scan(t.End) {
+		quoted := t.isConstant(StringLiteral) || t.kind == quotedName || t.kind == illegalToken
 		switch {
+		case !aboutRole:
+			aboutRole = t.isAny("role", "user") && prev.isAny("create", "alter")
 		case t.is(";"):
-			aboutRole, hiding = false, false
-		case hiding && t.isAny("and", "superuser", "nosuperuser"):
-			hiding = false
-		case hiding && !t.is("="):
+			aboutRole, afterWord = false, false
+		case t.isAny("and", "superuser", "nosuperuser"):
+			afterWord = false
+		case afterWord && !t.is("="), quoted && !prev.isAny("role", "user", "exists"):
 			for i := t.Start; i < t.End; i++ {
 				if out[i] != '\n' {
 					out[i] = '*'
 				}
 			}
-		case t.isAny("role", "user") && prev.isAny("create", "alter"):
-			aboutRole = true
-		case aboutRole && t.is("password"):
-			hiding = true
+		case t.is("password"):
+			afterWord = true
 		}
 	}
 	return string(out)
