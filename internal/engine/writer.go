@@ -25,6 +25,7 @@ type writer struct {
 	increments []increment
 	checks     []check
 	buf        []byte
+	filled     int // the bytes of the buffers before buf
 	guard      guard
 
 	builder builder
@@ -89,7 +90,7 @@ func (w *writer) run(batch *query.Batch, single bool, req *backend.Request) erro
 		return err
 	}
 	w.versions, w.deletions, w.increments, w.checks = w.versions[:0], w.deletions[:0], w.increments[:0], w.checks[:0]
-	w.buf, w.ordered = w.buf[:0], req.Ordered
+	w.buf, w.filled, w.ordered = w.buf[:0], 0, req.Ordered
 	w.guard.reset(!single && !w.atomic)
 	if slices.ContainsFunc(batch.Writes, readsFirst) {
 		return w.exclusively(func() error { return w.execute(batch, single, req) })
@@ -174,7 +175,7 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 		if err := plan.CheckRange(); err != nil {
 			return err
 		}
-		if w.isFull() {
+		if !w.makeRoom() {
 			return errWriteTooLarge()
 		}
 		at := place{t, partition.Bytes, len(partition.Bytes)}
@@ -184,7 +185,7 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 			continue
 		}
 		for _, row := range w.target.Rows {
-			if w.isFull() {
+			if !w.makeRoom() {
 				return errWriteTooLarge()
 			}
 			at.key = w.keep(partition.Bytes, row.Bytes)
@@ -198,7 +199,7 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 		// Cassandra changes static columns once for each row, which a counter or a list shows.
 		at.key = w.keep(partition.Bytes, rowkey.WholePartition.Lo)
 		for i := range max(len(w.target.Rows), 1) {
-			if i > 0 && w.isFull() {
+			if i > 0 && !w.makeRoom() {
 				return errWriteTooLarge()
 			}
 			if err := w.addRow(at, plan, plan.Static, nil); err != nil {
@@ -209,12 +210,21 @@ func (w *writer) addChanges(t *table, plan *query.Write) error {
 	return nil
 }
 
-// maxWrite bounds what IN lists can make of one request, at changeSize for each
-// row beside its bytes.
-const maxWrite, changeSize = 64 << 20, 128
+const (
+	// maxWrite bounds what IN lists can make of one request, at changeSize for
+	// each row beside its bytes.
+	maxWrite, changeSize = 64 << 20, 128
+	// bufferSize is where a new buffer is begun. Earlier changes point into the
+	// old one, so growing it would keep every copy alive.
+	bufferSize = 1 << 20
+)
 
-func (w *writer) isFull() bool {
-	return len(w.buf)+changeSize*(len(w.versions)+len(w.deletions)+len(w.increments)) > maxWrite
+// makeRoom reports whether the request may have another change.
+func (w *writer) makeRoom() bool {
+	if len(w.buf) > bufferSize {
+		w.filled, w.buf = w.filled+len(w.buf), make([]byte, 0, bufferSize+bufferSize/4)
+	}
+	return w.filled+len(w.buf)+changeSize*(len(w.versions)+len(w.deletions)+len(w.increments)) <= maxWrite
 }
 
 func errWriteTooLarge() error {

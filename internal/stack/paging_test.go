@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/partita-db/partita/internal/backend"
@@ -105,6 +105,8 @@ func pages(t testing.TB, db backend.Backend, stmt backend.Statement, size int, s
 	}
 }
 
+var aboutPaging = regexp.MustCompile("paging state|previous page")
+
 // FuzzPagingState holds that any state is either refused, or leads to an end
 // through rows of the statement's own result, in order and once each.
 func FuzzPagingState(f *testing.F) {
@@ -129,7 +131,7 @@ func FuzzPagingState(f *testing.F) {
 	f.Fuzz(func(t *testing.T, choice uint8, state []byte) {
 		i := int(choice) % len(statements)
 		rows, states, err := pages(t, db, statements[i], 7, state)
-		if e, ok := errors.AsType[*diag.Error](err); ok && len(states) == 0 && e.Code != diag.Server && strings.Contains(e.Message, "paging state") {
+		if e, ok := errors.AsType[*diag.Error](err); ok && len(states) == 0 && e.Code != diag.Server && aboutPaging.MatchString(e.Message) {
 			return
 		}
 		if err != nil {

@@ -85,10 +85,16 @@ type Context struct {
 // Reset sets the clock, and takes back all the results so far.
 func (c *Context) Reset(now time.Time) { c.now, c.buf = now, c.buf[:0] }
 
+// keptBuffer is where a Context starts a new buffer, so that large results are
+// neither copied as it grows nor kept by a statement that is idle.
+const keptBuffer = 256 << 10
+
 // keep returns what was appended to c.buf to make grown.
 func (c *Context) keep(grown []byte) []byte {
 	v := grown[len(c.buf):len(grown):len(grown)]
-	c.buf = grown
+	if c.buf = grown; len(grown) > keptBuffer {
+		c.buf = nil
+	}
 	if v == nil {
 		return []byte{}
 	}
