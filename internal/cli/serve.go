@@ -86,7 +86,12 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	var stuck error // the folder is then left as a crash would leave it, which loses nothing
+	defer func() {
+		if err = errors.Join(err, stuck); stuck == nil {
+			err = errors.Join(err, db.Close())
+		}
+	}()
 	defer c.offer(cmd.Context(), db)()
 
 	s := server.New(db.ForClients, server.Options{
@@ -94,7 +99,7 @@ func (c *serveCommand) run(cmd *cobra.Command, args []string) (err error) {
 		MaxConnections: c.maxConnections, Measure: c.metrics.listener != nil,
 	})
 	defer c.metrics.serve(cmd.OutOrStdout(), s, db)()
-	defer s.Close()
+	defer func() { stuck = s.Drain() }()
 	defer context.AfterFunc(cmd.Context(), s.Close)()
 	c.welcome(cmd, db, m, listener.Addr())
 	return s.Serve(listener)

@@ -33,6 +33,8 @@ const (
 	stallBytes = 64 << 10
 	// drainTimeout is how long Close lets requests in progress go on.
 	drainTimeout = 10 * time.Second
+	// abortTimeout is how long they then have to notice.
+	abortTimeout = 2 * time.Second
 )
 
 // defaultMaxConnections leaves the database its files, however few there are.

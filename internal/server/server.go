@@ -189,6 +189,22 @@ func (s *Server) Close() {
 	s.abort()
 }
 
+// Drain is Close, but gives up on a request that does not stop when it is
+// cancelled. The backend is then still in use, and closing it would wait too.
+func (s *Server) Drain() error {
+	closed := make(chan struct{})
+	go func() {
+		s.Close()
+		close(closed)
+	}()
+	select {
+	case <-closed:
+		return nil
+	case <-time.After(drainTimeout + abortTimeout):
+		return errors.New("a request did not stop when it was cancelled, and was left unanswered")
+	}
+}
+
 // shut closes the listeners and wakes the connections that wait for a request.
 // It reports whether the server was open.
 func (s *Server) shut() bool {
