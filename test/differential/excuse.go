@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/test/harness"
 )
@@ -21,12 +22,11 @@ type excuse struct {
 const truncateError diag.Code = 0x1003
 
 var excuses = []excuse{
-	{"Cassandra crashes", func(o outcome) bool {
-		return o.wantCode(diag.Server) || o.wantCode(diag.ReadFailure) || o.wantCode(diag.WriteFailure) || o.wantCode(truncateError)
-	}},
+	{"Cassandra crashes", func(o outcome) bool { return crashed(o.want) && (o.unpaged == nil || crashed(o.unpaged)) }},
+	{"Cassandra crashes only when it pages", func(o outcome) bool { return crashed(o.want) && o.agreesUnpaged() }},
 	{"Cassandra times out", func(o outcome) bool { return o.wantCode(diag.ReadTimeout) || o.wantCode(diag.WriteTimeout) }},
 	{"Cassandra refuses its own paging state", func(o outcome) bool {
-		return o.refusesOwnPagingState() && o.unpaged != nil && sameRows(o.unpaged, o.got)
+		return o.refusesOwnPagingState() && o.agreesUnpaged()
 	}},
 	{"Cassandra's filter ignores what follows a null in IN", func(o outcome) bool {
 		return isRead(o.step) && has(o.step, nullInList) && o.lacksRows(o.want, o.got)
@@ -63,7 +63,7 @@ var excuses = []excuse{
 		return o.unindexed != nil && sameRows(o.unindexed, o.got) && !sameRows(o.unindexed, o.want)
 	}},
 	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
-		return o.unindexed != nil && o.unindexed.Err != nil && (o.unindexed.Err.Code == diag.ReadFailure || o.unindexed.Err.Code == diag.Server)
+		return o.unindexed != nil && crashed(o.unindexed)
 	}},
 	{"Cassandra's ANN misses rows beside a filter", func(o outcome) bool {
 		return filterThenNearest.MatchString(o.step.CQL) && o.bothAnswer() && isSubsequence(cells(o.want), cells(o.got))
@@ -72,7 +72,6 @@ var excuses = []excuse{
 		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
 	}},
 	{"the bits of a computed NaN depend on the processor", differsInNaN},
-	{"Cassandra gives some computed timeuuids a custom type", differsInTimeUUIDType},
 	{"Cassandra selects a collection whose elements are of the wrong type", mixesElementTypes},
 	{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
 		return strings.HasPrefix(o.want.Message(), "Unknown type system.")
@@ -126,6 +125,14 @@ func (o outcome) reordersRows() bool {
 		(strings.Contains(o.step.CQL, " LIMIT ") || slices.Equal(o.want.Lines(sorted), o.got.Lines(sorted)))
 }
 
+func crashed(a *harness.Answer) bool {
+	return a.Err != nil && slices.Contains([]diag.Code{diag.Server, diag.ReadFailure, diag.WriteFailure, truncateError}, a.Err.Code)
+}
+
+func (o outcome) agreesUnpaged() bool {
+	return o.unpaged != nil && (sameRows(o.unpaged, o.got) || o.unpaged.Err != nil && o.got.Err != nil && o.unpaged.Err.Code == o.got.Err.Code)
+}
+
 func (o outcome) refusesOwnPagingState() bool {
 	return o.wantCode(diag.Protocol) && strings.Contains(o.want.Message(), "paging state")
 }
@@ -135,9 +142,14 @@ func (o outcome) bothAnswer() bool { return o.want.Err == nil && o.got.Err == ni
 func (o outcome) wantCode(code diag.Code) bool { return o.want.Err != nil && o.want.Err.Code == code }
 
 // excuse returns why a difference does not count, or "". Nothing excuses a
-// server error from Partita.
+// server error from Partita, and only one thing other markers or columns.
 func (o outcome) excuse() string {
-	if o.got.Err != nil && o.got.Err.Code == diag.Server {
+	switch {
+	case o.got.Err != nil && o.got.Err.Code == diag.Server:
+		return ""
+	case differsInTimeUUIDType(o):
+		return "Cassandra gives some computed timeuuids a custom type"
+	case !o.describedAlike():
 		return ""
 	}
 	for _, e := range excuses {
@@ -145,9 +157,19 @@ func (o outcome) excuse() string {
 			return e.name
 		}
 	}
-	if o.refusesOwnPagingState() && o.unpaged != nil { // its answer in one page may have a fault of its own
+	if (o.refusesOwnPagingState() || crashed(o.want)) && o.unpaged != nil { // its answer in one page may have a fault of its own
 		o.want, o.unpaged = o.unpaged, nil
 		return o.excuse()
 	}
 	return ""
+}
+
+// describedAlike compares the markers and columns, where both servers gave them.
+// A timeuuid may stand for the blob that the client makes of Cassandra's custom type.
+func (o outcome) describedAlike() bool {
+	want, got := described(o.want), described(o.got)
+	return want == nil || got == nil || !isRead(o.step) && o.want.Signature == nil ||
+		slices.EqualFunc(want, got, func(w, g schema.ColumnSpec) bool {
+			return w.Name == g.Name && (w.Type.SameValues(g.Type) || isLegacyTimeUUID(w.Type, g.Type))
+		})
 }

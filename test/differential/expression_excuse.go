@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/test/harness"
@@ -37,15 +38,29 @@ func differsInNaNSign(want, got [][]byte) bool {
 		slices.EqualFunc(want, got, func(a, b []byte) bool { return unsignedNaNs.Replace(string(a)) == string(b) })
 }
 
-// differsInTimeUUIDType relies on the client, which reads a custom type as blob.
+// isLegacyTimeUUID relies on the client, which reads a custom type as blob.
+func isLegacyTimeUUID(want, got *types.Type) bool {
+	return holds(want, types.KindBlob) && holds(got, types.KindTimeUUID) && !want.Equal(got)
+}
+
 func differsInTimeUUIDType(o outcome) bool {
 	want, got := described(o.want), described(o.got)
 	for i := range min(len(want), len(got)) {
-		if holds(want[i].Type, types.KindBlob) && holds(got[i].Type, types.KindTimeUUID) && !want[i].Type.Equal(got[i].Type) {
-			return o.want.Err != nil || slices.EqualFunc(cells(o.want), cells(o.got), bytes.Equal)
+		if isLegacyTimeUUID(want[i].Type, got[i].Type) {
+			return o.sameApartFromTypes()
 		}
 	}
 	return false
+}
+
+func (o outcome) sameApartFromTypes() bool {
+	if o.wantCode(diag.BadCredentials) { // the harness could not bind a uuid to the marker
+		return true
+	}
+	if o.want.Err != nil {
+		return o.got.Err != nil && o.got.Err.Code == o.want.Err.Code
+	}
+	return o.got.Err == nil && slices.EqualFunc(cells(o.want), cells(o.got), bytes.Equal)
 }
 
 // described returns an answer's markers and columns.
