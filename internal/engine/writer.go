@@ -129,14 +129,14 @@ func (w *writer) execute(batch *query.Batch, single bool, req *backend.Request) 
 		if err != nil {
 			return err
 		}
-		own, err := plan.Using.Timestamp(&w.env, timestamp)
-		if err != nil {
-			return err
-		}
+		// In a batch, Cassandra looks at USING only once there are rows to change.
+		own, stampErr := plan.Using.Timestamp(&w.env, timestamp)
 		if conditional {
-			own = conditionalTimestamp(plan, timestamp)
+			own, stampErr = conditionalTimestamp(plan, timestamp), nil
+		} else if single && stampErr != nil {
+			return stampErr
 		}
-		stampErr := w.stamp(t, plan, own)
+		stampErr = cmp.Or(stampErr, w.stamp(t, plan, own))
 		if err = plan.Bind(&w.env, &w.target); err == nil && conditional {
 			err = w.addChecks(t, plan, i == 0)
 		}
