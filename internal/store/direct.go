@@ -17,13 +17,14 @@ type direct struct {
 	statement backend.Statement
 	columns   []*layout.Column
 	slots     []int // of each column; nil if the table's rows are the result's as they are
+	presences int   // how many more columns follow, which must not be null
 }
 
 func (k *keyspace) isDirect(p *layout.Plan) bool {
 	q, read := p.Query, &p.Reads[0]
 	several := func(b layout.Binding) bool { return b == layout.Every || b >= 0 && q.Where[b].Op == syntax.In }
 	return len(p.Reads) == 1 && len(p.Fetches)+len(p.Filters) == 0 && !p.Sort && !q.Aggregates &&
-		!slices.ContainsFunc(read.Key, several) && len(k.presences(q, read)) == 0
+		!slices.ContainsFunc(read.Key, several) && (read.Single || len(k.presences(q, read)) == 0) // or LIMIT and pages would count rows that are dropped
 }
 
 func prepareDirect(ctx context.Context, s *selectStatement) (d *direct, err error) {
@@ -43,7 +44,9 @@ func prepareDirect(ctx context.Context, s *selectStatement) (d *direct, err erro
 			d.columns, d.slots = append(d.columns, d.Holds(f)), append(d.slots, s.slots[f])
 		}
 	}
-	text := d.text(d.columns, d.conditions())
+	presences := s.home.presences(q, d.Read)
+	text := d.text(slices.Concat(d.columns, presences), d.conditions())
+	d.presences = len(presences)
 	if q.Limit != nil {
 		text += " LIMIT ?"
 	}
@@ -74,12 +77,14 @@ func (p *passthrough) run(r *selectRun, limit int) error {
 		p.arguments = append(p.arguments, binary.BigEndian.AppendUint32(p.limit[:0], uint32(limit)))
 	}
 	sink := r.request.Sink
-	if d.slots != nil {
+	if d.slots != nil || d.presences > 0 {
 		sink = p
 	}
 	down := &p.requests[0]
 	*down = r.subrequest(d.statement, p.arguments, sink)
-	down.PageSize, down.PagingState = r.request.PageSize, r.request.PagingState
+	if down.PagingState = r.request.PagingState; !d.Single || down.PagingState != nil { // Cassandra reads faster without its pager
+		down.PageSize = r.request.PageSize
+	}
 	err := runAll(r.ctx, r.runner, p.requests[:])
 	r.request.Result.PagingState, r.request.Result.Warnings = down.Result.PagingState, down.Result.Warnings
 	down.Sink = nil
@@ -88,6 +93,13 @@ func (p *passthrough) run(r *selectRun, limit int) error {
 
 // Row decodes and projects one of the table's rows.
 func (p *passthrough) Row(values [][]byte) error {
+	values, presences := values[:len(p.direct.columns)], values[len(p.direct.columns):][:p.direct.presences]
+	switch {
+	case slices.ContainsFunc(presences, isNull):
+		return nil
+	case p.direct.slots == nil:
+		return send(p.request, values)
+	}
 	for i, slot := range p.direct.slots {
 		p.row.Values[slot] = p.direct.columns[i].Decode(values[i])
 	}

@@ -31,9 +31,13 @@ func startCassandra(t testing.TB) *database {
 	db := &database{t: t, inner: connect(t), keyspace: newKeyspace(), now: time.Now}
 	db.wait = func(seconds int) { time.Sleep(time.Duration(seconds) * time.Second) }
 	t.Cleanup(func() {
-		if _, err := backend.Exec(context.Background(), db.inner, "", "DROP KEYSPACE IF EXISTS "+db.keyspace); err != nil {
-			t.Error(err)
+		var err error
+		for range 4 { // a busy node takes longer than one request may
+			if _, err = backend.Exec(context.Background(), db.inner, "", "DROP KEYSPACE IF EXISTS "+db.keyspace); err == nil {
+				return
+			}
 		}
+		t.Error(err)
 	})
 	return db
 }

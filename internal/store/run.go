@@ -93,6 +93,9 @@ func safely(fn func() error) (err error) {
 
 // wave counts the leading requests that can run at the same time on a cluster.
 func (s *Store) wave(ctx context.Context, requests []backend.Request) int {
+	if len(requests) == 1 {
+		return 1
+	}
 	rows := map[string]bool{}
 	_, reading := requests[0].Statement.(*selectStatement)
 	for i := range requests[:min(len(requests), 4*s.options.Concurrency)] {
