@@ -138,12 +138,14 @@ func mayTakeEffect(err error) bool {
 	return !slices.Contains(refusals, diag.From(err).Code)
 }
 
-// unfinishedWrite is the error of a write that was cut short and may stand. It
-// is a timeout whatever cut it short, as drivers resend after other errors.
+// unfinishedWrite hands the sweeper a write that was cut short and may stand, and
+// returns its error. That is a timeout whatever cut it short, as drivers resend after
+// other errors.
 func unfinishedWrite(e *entity, cause error) error {
 	if cause == nil || errors.Is(cause, errUnfinished) {
 		return cause
 	}
+	e.home.deployment.leaveIntent()
 	err := diag.Errorf(diag.WriteTimeout, "a write to %s did not finish: %s", e.Name, strings.TrimSuffix(diag.From(cause).Message, "."))
 	err.Cause = fmt.Errorf("%w: %w", errUnfinished, cause)
 	return err.Hintf("It may still take effect, and then in every table.")

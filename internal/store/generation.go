@@ -52,7 +52,8 @@ type deployment struct {
 
 	timestamps backend.Sequence // of plain writes
 	finished   finished
-	gates      sync.Map // from an entity's name to its *gate
+	leftIntent atomic.Bool // at some time
+	gates      sync.Map    // from an entity's name to its *gate
 
 	renewals singleflight.Group
 	mu       sync.Mutex // held to renew or replace, and guards the rest
@@ -155,12 +156,13 @@ func (d *deployment) follow(ctx context.Context) {
 	d.eachPermit(ctx, (*gate).tend)
 }
 
-// resign gives up the lease and the permits, which would otherwise expire.
+// resign gives up the lease and the permits, which would otherwise expire. If it may
+// have left a write unfinished it lets the lease expire, which alerts the other sweepers.
 func (d *deployment) resign(ctx context.Context) {
 	d.eachPermit(ctx, (*gate).unlist)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if k := d.current.Load(); k.until.Swap(nil) != nil {
+	if k := d.current.Load(); k.until.Swap(nil) != nil && !d.leftIntent.Load() {
 		_, _ = k.ask(ctx, unlistProcess, d.process)
 	}
 }

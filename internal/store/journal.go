@@ -84,8 +84,9 @@ func (t *txn) addWithdrawal(k *keyspace, id []byte) {
 
 // withdraw deletes an intent. If that fails, a sweeper does needless work.
 func (t *txn) withdraw(in *intent) {
-	t.addWithdrawal(in.entity.home, in.id)
-	_ = t.flush()
+	if t.addWithdrawal(in.entity.home, in.id); t.flush() != nil {
+		in.entity.home.deployment.leaveIntent()
+	}
 }
 
 // journaled does a write under an intent from which a sweeper can replay it.

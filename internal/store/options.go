@@ -24,7 +24,7 @@ type Options struct {
 	// Concurrency is how many rows one write or sweep touches at a time; 32
 	// unless set.
 	Concurrency int
-	// SweepInterval is the pause between two readings of the journal; 5 s unless
+	// SweepInterval is the least pause between two readings of the journal; 5 s unless
 	// set. If it is negative, the store leaves sweeping to others.
 	SweepInterval time.Duration
 	// MigrateCommand, if set, is the command line to advise when the model needs

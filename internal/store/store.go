@@ -44,7 +44,7 @@ type Store struct {
 	catalog   atomic.Pointer[overlay]
 	swaps     atomic.Int64 // how often a design has been replaced
 	watchers  schema.Watchers
-	intents   struct{ open, stalled atomic.Int64 }
+	sweeper   sweeper
 
 	background sync.WaitGroup
 	running    context.Context // of the sweeper and the leases, until Close
@@ -92,7 +92,9 @@ func openStore(ctx context.Context, inner backend.Backend, o Options, openDesign
 	}
 	s.running, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if !s.local && o.SweepInterval > 0 && len(s.keyspaces) > 0 {
-		s.background.Go(func() { s.sweepUntil(s.running) })
+		s.sweeper.store = s
+		s.background.Go(func() { s.sweeper.run(s.running) })
+		s.background.Go(func() { s.sweeper.watch(s.running) })
 	}
 	for _, d := range s.keyspaces {
 		if d.isShared() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -25,42 +24,6 @@ func (s *Store) Sweep(ctx context.Context) error {
 		errs = append(errs, d.current.Load().sweep(ctx, func(entry) bool { return true }))
 	}
 	return errors.Join(errs...)
-}
-
-// sweepUntil sweeps until the context ends. It takes an intent only if the last
-// sweep saw it just the same, which needs no trust in its writer's clock.
-func (s *Store) sweepUntil(ctx context.Context) {
-	var seen map[string]int64
-	for ctx.Err() == nil {
-		start, seeing := time.Now(), map[string]int64{}
-		var scanning time.Duration
-		var stalled int64
-		for _, d := range s.keyspaces {
-			k := d.current.Load()
-			err := k.sweep(ctx, func(in entry) bool {
-				scanning, seeing[string(in.id)] = time.Since(start), in.renewed
-				if seen[string(in.id)] != in.renewed {
-					return false
-				}
-				stalled++
-				return true
-			})
-			if err != nil && ctx.Err() == nil && !k.replaced.Load() {
-				slog.Warn("unfinished writes could not be swept, and will be tried again", "keyspace", k.name, "error", err)
-			}
-		}
-		seen = seeing
-		s.intents.open.Store(int64(len(seen)))
-		s.intents.stalled.Store(stalled)
-		// A busy journal is full of tombstones, and should not be read back to back.
-		sleep(ctx, max(s.options.SweepInterval, 2*scanning))
-	}
-}
-
-// Intents returns how many writes the journals held when they were last swept, and
-// how many of those had stalled.
-func (s *Store) Intents() (open, stalled int) {
-	return int(s.intents.open.Load()), int(s.intents.stalled.Load())
 }
 
 // entry is an intent as the journal holds it.

@@ -18,10 +18,15 @@ import (
 // failing is a cluster on which a process gets no further than a compare-and-set.
 type failing struct {
 	backend.Backend
-	down atomic.Bool
+	down   atomic.Bool
+	spared bool // only theWrite fails
 }
 
 func (f *failing) Run(ctx context.Context, requests []backend.Request) {
+	if f.spared && ctx.Value(theWrite{}) == nil {
+		f.Backend.Run(ctx, requests)
+		return
+	}
 	for i := range requests {
 		r := &requests[i]
 		if f.down.Load() {
@@ -46,6 +51,18 @@ func abandon(t *testing.T, db *database) {
 	db.expect("SELECT id FROM people WHERE team = 'blue'", "")
 }
 
+// awaitSweep returns once what abandon left is finished.
+func awaitSweep(t *testing.T, db *database) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); db.do("SELECT id FROM partita_journal") != ""; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the intent was never swept")
+		}
+	}
+	db.expect("SELECT id FROM people WHERE team = 'blue'", "1")
+	db.expect("SELECT id FROM people WHERE team = 'red'", "")
+}
+
 func TestOpenStoreFinishesWhatOthersLeft(t *testing.T) {
 	eachTarget(t, func(t *testing.T, target target) {
 		db := target.start(t)
@@ -55,14 +72,45 @@ func TestOpenStoreFinishesWhatOthersLeft(t *testing.T) {
 		abandon(t, db)
 		sweeping := must(store.Open(t.Context(), db.inner, db.Layouts()[0], store.Options{Clock: db.now, SweepInterval: time.Millisecond}))
 		defer sweeping.Close()
-		for deadline := time.Now().Add(time.Minute); db.do("SELECT id FROM partita_journal") != ""; time.Sleep(10 * time.Millisecond) {
-			if time.Now().After(deadline) {
-				t.Fatal("the intent was never swept")
-			}
-		}
-		db.expect("SELECT id FROM people WHERE team = 'blue'", "1")
-		db.expect("SELECT id FROM people WHERE team = 'red'", "")
+		awaitSweep(t, db)
 	})
+}
+
+// After its first two passes, a sweeper leaves the journal alone until it has cause.
+func TestSweeperIsAlerted(t *testing.T) {
+	const interval = 600 * time.Millisecond // so that awaitSweep ends before a routine pass
+	for _, cause := range []string{"its own write", "a dead process"} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			db := startProtocol(t)
+			var reads atomic.Int64
+			inner := &failing{Backend: watching{db.inner, func(r *backend.Request) {
+				if r.Batch == nil && len(r.Statement.Signature().Columns) == 5 && r.Statement.Signature().Columns[0].Table == "partita_journal" {
+					reads.Add(1)
+				}
+			}}, spared: true}
+			sweeping := must(store.Open(t.Context(), inner, db.design(people), store.Options{Clock: db.now, SweepInterval: interval}))
+			defer sweeping.Close()
+			for reads.Load() < 2*64 {
+				time.Sleep(10 * time.Millisecond)
+			}
+			if time.Sleep(2 * interval); reads.Load() != 2*64 {
+				t.Errorf("the journal was read %d times without cause", reads.Load()-2*64)
+			}
+			if cause == "a dead process" {
+				abandon(t, db)
+				db.wait(4)
+			} else {
+				db.Store = sweeping
+				db.do("INSERT INTO people (id, team) VALUES (1, 'red')")
+				ctx := context.WithValue(t.Context(), theWrite{}, true)
+				if _, err := backend.Exec(ctx, sweeping, db.keyspace, "UPDATE people SET team = 'blue' WHERE id = 1"); err == nil {
+					t.Fatal("the write was not cut short")
+				}
+			}
+			awaitSweep(t, db)
+		})
+	}
 }
 
 func TestSweepReadsPastTheTombstoneLimit(t *testing.T) {

@@ -74,8 +74,10 @@ func (w *rewrite) run() (row, error) {
 	if err := w.touchChildren(); err != nil {
 		return row{}, unfinishedWrite(w.entity, err)
 	}
-	if w.tidy() == nil { // or else the intent stays, and a sweeper tidies
+	if w.tidy() == nil {
 		w.withdraw(w.intent)
+	} else {
+		w.entity.home.deployment.leaveIntent()
 	}
 	return w.after, nil
 }
