@@ -19,6 +19,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/layout"
+	"github.com/partita-db/partita/internal/model"
 )
 
 func check(t testing.TB, err error) {
@@ -136,6 +137,18 @@ func TestAChangeThatIsNotStoredHasNoEffect(t *testing.T) {
 	kept.err = nil
 	check(t, exec(t.Context(), g.Owner(), createTable))
 	wantCode(t, exec(ann, g, "SELECT * FROM k.t"), diag.Unauthorized)
+}
+
+func TestColumnsThatAMigrationIsAdding(t *testing.T) {
+	g, _, ann := open(t)
+	copied := &layout.Table{Name: "copy", Entity: &model.Entity{Name: "t"}, Partition: []layout.Column{{Name: "k"}}}
+	g.designs = func() []*layout.Layout {
+		return []*layout.Layout{{Model: &model.Model{Keyspace: "k"}, Tables: []*layout.Table{copied}}}
+	}
+	check(t, exec(t.Context(), g.Owner(), "CREATE TABLE k.copy (k int PRIMARY KEY)"))
+	check(t, exec(ann, g, "SELECT * FROM k.copy"))
+	check(t, exec(t.Context(), g.Owner(), "ALTER TABLE k.copy ADD parent_name text"))
+	wantCode(t, exec(ann, g, "SELECT * FROM k.copy"), diag.Unauthorized)
 }
 
 func reads(t testing.TB, g *Gate, ctx context.Context, n int) []backend.Request {

@@ -85,17 +85,25 @@ func (o objects) toRead(t resource) (needs []need) {
 	if !owned {
 		return []need{{syntax.MaySelect, t}}
 	}
-	if designed != nil && designed.Of != nil {
-		designed = designed.Of
-	}
-	if designed == nil || designed.Entity == nil { // it may hold something of any entity
+	if designed == nil || designed.Entity == nil || o.hasOtherColumns(t, designed) { // it may hold something of any entity
 		return []need{{syntax.MaySelect, tablesIn(t.Keyspace)}}
 	}
+	designed = cmp.Or(designed.Of, designed)
 	needs = []need{{syntax.MaySelect, table(t.Keyspace, designed.Entity.Name)}}
 	for _, path := range designed.Ancestors() {
 		needs = append(needs, need{syntax.MaySelect, table(t.Keyspace, layout.EntityAt(designed.Entity, path).Name)})
 	}
 	return needs
+}
+
+// hasOtherColumns reports whether a table holds more than its design tells of, as
+// it does while a migration adds a parent's columns to it.
+func (o objects) hasOtherColumns(t resource, designed *layout.Table) bool {
+	stored, err := o.catalog.Table(t.Keyspace, syntax.QualifiedName{Name: t.Name})
+	known := designed.All()
+	return err != nil || slices.ContainsFunc(stored.Columns, func(c *schema.Column) bool {
+		return !slices.ContainsFunc(known, func(k layout.Column) bool { return k.Name == c.Name })
+	})
 }
 
 // isPublic reports whether a table is one that drivers must be able to read.

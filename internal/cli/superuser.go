@@ -20,7 +20,8 @@ func newSuperuserCommand() *cobra.Command {
 		Short: "Give a data folder its first role, or replace a lost password",
 		Long: `Make NAME a superuser of the embedded database, creating the role if need be, and set its
 password. At a terminal it asks for the password; otherwise that is the first line of
-standard input. No server may be using the folder.
+standard input. No server may be using the folder; to reach one that is, run ALTER ROLE
+in partita shell --data.
 
 Once a folder has a role, serve makes every client sign in.`,
 		Example: `  partita superuser admin

@@ -56,12 +56,14 @@ func TestCassandra(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, node){
 		"transcript": func(t *testing.T, n node) { play(t, n, *update) },
 		"clients":    checkClients,
-		"front":      checkFront,
 		"prepared":   checkPrepared,
+		"front": func(t *testing.T, n node) {
+			n.as(t, superuser, strings.Replace(createKeyspace, transcriptKeyspace, "blog", 1),
+				createRole("server"), "GRANT CREATE, SELECT, MODIFY ON KEYSPACE blog TO server")
+			checkFront(t, n, "server")
+		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			defer empty(t, n)
-			test(t, n)
-		})
+		t.Run(name, func(t *testing.T) { test(t, n) })
+		empty(t, n)
 	}
 }

@@ -12,13 +12,13 @@ const inTopic = "SELECT u.name FROM blog.posts p JOIN users u ON p.user_id = u.i
 
 func TestServingACluster(t *testing.T) {
 	t.Parallel()
-	checkFront(t, secure(t))
+	checkFront(t, secure(t), superuser)
 }
 
-// checkFront serves a model from a cluster on which serve itself is a superuser.
-func checkFront(t *testing.T, cluster node) {
+// checkFront serves a model from a cluster on which serve's own role may read and write it.
+func checkFront(t *testing.T, cluster node, role string) {
 	front := serveTLS(t, file(t, "blog.cql", blogModel), "--cluster", cluster.address(), "--tls-ca", cluster.certificate,
-		"--credentials", credentials(t, superuser, superPassword))
+		"--credentials", credentials(t, role, passwordOf(role)))
 	_, err := front.dial(t, front.options(t, "", ""))
 	wantError(t, err, "none was given")
 	_, err = front.dial(t, front.options(t, superuser, wrongPassword))

@@ -77,6 +77,21 @@ func TestAFolderKeepsItsRoles(t *testing.T) {
 	check(t, err)
 }
 
+func TestTheOwnerReachesARunningServer(t *testing.T) {
+	t.Parallel()
+	const users = "CREATE ENTITY users (id int PRIMARY KEY, name text);"
+	data := filepath.Join(t.TempDir(), "data")
+	n := serve(t, file(t, "blog.cql", users), "--data", data, "--first-superuser", credentials(t, "root", "lost"))
+	command(t, "", 0, "", "shell", "--data", data, "-e", "ALTER ROLE root WITH PASSWORD = '"+passwordOf("root")+"'")
+	root := n.as(t, "root", createRole("ann"), "GRANT SELECT ON blog.users TO ann")
+
+	command(t, "", 0, "", "migrate", file(t, "blog.cql", users+"CREATE ENTITY tags (id int PRIMARY KEY);"), "--data", data)
+	ann := n.as(t, "ann", "SELECT * FROM blog.users_by_id")
+	refused(t, ann, "no SELECT permission on <table blog.tags>", "SELECT * FROM blog.tags WHERE id = 1", "SELECT * FROM blog.tags_by_id")
+	run(t, root, "GRANT SELECT ON blog.tags TO ann")
+	run(t, ann, "SELECT * FROM blog.tags_by_id")
+}
+
 // checkPrivate looks at every file of a data folder.
 func checkPrivate(t *testing.T, folder string) {
 	check(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
