@@ -117,6 +117,7 @@ func TestAggregationAcrossAnEntity(t *testing.T) {
 	const query = "PAGING 2; SELECT added, count(*), sum(id) AS total FROM items GROUP BY added ALLOW FILTERING"
 	invocation{args: words("load --into items -"), stdin: file, stdout: "Loaded 1,500 rows"}.verify(t)
 	invocation{args: words("shell shop.cql --format csv -e", query), stdout: want, stderr: "page size"}.verify(t)
+	invocation{args: words("shell shop.cql --format csv -e", "SELECT count_rows() FROM items"), stdout: "count\n1500\n"}.verify(t)
 }
 
 func TestExplainOnEntities(t *testing.T) {

@@ -94,7 +94,7 @@ func plainResult(q *model.Query, specs []schema.ColumnSpec) result {
 	sel, t := q.Parsed.Statement.(*syntax.Select), q.Plain
 	var r result
 	limit, _ := sel.Limit.(*syntax.Literal)
-	aggregates := slices.ContainsFunc(sel.Selectors, func(s syntax.Selector) bool { return contains(s.X, isAggregate) })
+	aggregates := slices.ContainsFunc(sel.Selectors, func(s syntax.Selector) bool { return contains(s.X, model.IsAggregate) })
 	switch {
 	case aggregates && len(sel.GroupBy) == 0:
 		r.count = oneRow
@@ -146,9 +146,5 @@ func resultName(spec schema.ColumnSpec) string { return strings.ReplaceAll(spec.
 
 func isCount(x syntax.Expr) bool {
 	call, ok := x.(*syntax.Call)
-	return ok && isAggregate(call) && strings.HasPrefix(call.Func.Name, "count")
-}
-
-func isAggregate(call *syntax.Call) bool {
-	return slices.Contains([]string{"count", "count_rows", "countrows", "min", "max", "sum", "avg"}, call.Func.Name)
+	return ok && model.IsAggregate(call) && strings.HasPrefix(call.Func.Name, "count")
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/partita-db/partita/internal/cql/syntax"
 )
 
-var (
-	aggregateFunctions = []string{"count", "min", "max", "sum", "avg"}
-	// storageFunctions tell of one physical table, which an entity is not.
-	storageFunctions = []string{"token", "writetime", "maxwritetime"}
-)
+// storageFunctions tell of one physical table, which an entity is not.
+var storageFunctions = []string{"token", "writetime", "maxwritetime"}
+
+// IsAggregate reports whether a call folds rows.
+func IsAggregate(call *syntax.Call) bool {
+	return slices.Contains([]string{"count", "count_rows", "min", "max", "sum", "avg"}, call.Func.Name)
+}
 
 // looseField is a selector's use of a field outside any aggregate.
 type looseField struct {
@@ -116,7 +118,7 @@ func (c *selectCompiler) flatten(x syntax.Expr, folded bool) syntax.Expr {
 		if x.Func.Name == "ttl" && len(x.Args) == 1 {
 			c.timeToLive(x.Args[0])
 		}
-		if slices.Contains(aggregateFunctions, x.Func.Name) {
+		if IsAggregate(x) {
 			c.out.Aggregates, folded = true, true
 		}
 		return &syntax.Call{Span: x.Span, Func: x.Func, Args: all(x.Args)}
