@@ -76,9 +76,6 @@ var excuses = []excuse{
 	{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
 		return strings.HasPrefix(o.want.Message(), "Unknown type system.")
 	}},
-	{"Cassandra takes a string outside ASCII for the name of a type", func(o outcome) bool {
-		return notATypeName.MatchString(o.got.Message()) && !o.wantCode(diag.Syntax)
-	}},
 	{"one condition is false and another is invalid", func(o outcome) bool {
 		return o.want.Err == nil && severalConditions.MatchString(o.step.CQL) && badCondition.MatchString(o.got.Message()) &&
 			bytes.Equal(cells(o.want)[0], types.Bool(false))
@@ -90,7 +87,6 @@ var (
 	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
 	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	staticElement     = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS)`)
-	notATypeName      = regexp.MustCompile(`Error setting type [^[:ascii:]]`)
 	condensesRows     = regexp.MustCompile(` LIMIT | GROUP BY |\b(count|min|max)\(`)
 	filterThenNearest = regexp.MustCompile(`WHERE .*\bv\d .* ANN OF `)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)

@@ -228,7 +228,9 @@ func (op *Operation) Operands(env *eval.Env) (key, value []byte, err error) {
 		what = "set element"
 	}
 	switch {
-	case types.IsUnset(key) && op.value == nil && op.Column.Type.Kind != types.KindMap:
+	case types.IsUnset(key) && op.Column.Type.Kind == types.KindSet: // Cassandra takes it for the empty value
+		return []byte{}, nil, nil
+	case types.IsUnset(key) && op.value == nil && op.Action == SetIndex:
 		return nil, types.Unset, nil
 	case types.IsUnset(key):
 		return nil, nil, diag.Invalidf("Invalid unset %s in %s", what, op.Column.Name)

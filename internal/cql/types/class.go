@@ -3,6 +3,7 @@ package types
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -63,6 +64,8 @@ func ParseClass(text string) (t *Type, known bool) {
 	}
 	class, args := splitClass(text)
 	switch {
+	case class == "": // Cassandra's default type
+		return Blob, true
 	case class == "FrozenType" && len(args) == 1:
 		t, known = ParseClass(args[0])
 		return t.Freeze(), known
@@ -81,7 +84,7 @@ func ParseClass(text string) (t *Type, known bool) {
 	case class == "UserType" && len(args) > 2:
 		t, args = &Type{Kind: KindUser, Keyspace: args[0], Name: unhex(args[1])}, args[2:]
 	default:
-		return nativeOfClass(strings.TrimPrefix(text, classPackage))
+		return nativeOfClass(class, args)
 	}
 	known = true
 	for _, arg := range args {
@@ -96,11 +99,13 @@ func ParseClass(text string) (t *Type, known bool) {
 	return t, known
 }
 
-func nativeOfClass(class string) (t *Type, known bool) {
-	switch class {
-	case "DateType": // an old name
+func nativeOfClass(class string, args []string) (t *Type, known bool) {
+	switch {
+	case len(args) > 0:
+		return Blob, false
+	case class == "DateType": // an old name
 		return Timestamp, true
-	case lexicalClass + "Type":
+	case class == lexicalClass+"Type":
 		return LexicalUUID, true
 	}
 	for _, t := range Natives {
@@ -111,14 +116,22 @@ func nativeOfClass(class string) (t *Type, known bool) {
 	return Blob, false
 }
 
+var classStart = regexp.MustCompile(`^[ \t\n]*([\w.+&-]*)[ \t\n]*`)
+
 // splitClass takes "package.Class(a, b(c, d))" apart at its outermost commas.
+// Like Cassandra, it ignores anything but arguments after the name.
 func splitClass(text string) (class string, args []string) {
-	class, rest, _ := strings.Cut(text, "(")
-	depth, start := 0, 0
+	start := classStart.FindStringSubmatch(text)
+	class = strings.TrimPrefix(start[1], classPackage)
+	rest, hasArgs := strings.CutPrefix(text[len(start[0]):], "(")
+	if !hasArgs {
+		return class, nil
+	}
+	depth, from := 0, 0
 	for i, c := range []byte(rest) {
 		if depth == 0 && (c == ',' || c == ')') {
-			args = append(args, strings.TrimSpace(rest[start:i]))
-			start = i + 1
+			args = append(args, strings.TrimSpace(rest[from:i]))
+			from = i + 1
 		}
 		switch c {
 		case '(':
@@ -127,7 +140,7 @@ func splitClass(text string) (class string, args []string) {
 			depth--
 		}
 	}
-	return strings.TrimPrefix(class, classPackage), args
+	return class, args
 }
 
 func unhex(text string) string {
