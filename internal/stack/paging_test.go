@@ -47,6 +47,8 @@ var pagedQueries = []string{
 	"SELECT id, title FROM posts WHERE author > 0 ORDER BY title ALLOW FILTERING",
 	"SELECT keyspace_name, table_name FROM system_schema.tables",
 	"DESCRIBE TABLES",
+	"SELECT id, score FROM users WHERE team = 'a' AND score >= 4.5 AND score < 18.5 ORDER BY score DESC",
+	"SELECT id, joined FROM users WHERE team = 'a' AND joined > 50000000 AND joined <= 400000000 ORDER BY joined DESC",
 }
 
 func check(t testing.TB, err error) {

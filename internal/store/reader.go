@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 	"github.com/partita-db/partita/internal/model"
@@ -236,7 +237,32 @@ func (l *level) start(key [][]byte) (from start, ok bool) {
 			break
 		}
 	}
+	if len(from.values) > 0 && !l.Scan {
+		return l.withinBounds(from)
+	}
 	return from, from.inclusive || len(from.values) > 0
+}
+
+// withinBounds keeps a start from leading out of the query's range, since resuming
+// puts it in the place of a bound. A client may send any cursor, and a bound that
+// is computed from the clock moves between pages.
+func (l *level) withinBounds(from start) (_ start, ok bool) {
+	typ, first := l.free[0].Field.Column.Type, from.values[0]
+	for _, b := range l.bounds {
+		var limit []byte
+		if b.predicate >= 0 {
+			limit = l.run.values[b.predicate][0]
+		}
+		order, lower := typ.Compare(first, limit), b.op == syntax.Greater || b.op == syntax.GreaterEq
+		switch {
+		case order == 0 && (b.op == syntax.GreaterEq || b.op == syntax.LessEq), order != 0 && order > 0 == lower:
+		case lower == l.descends(0): // it lies past the range's end
+			return from, false
+		default:
+			from = start{inclusive: true}
+		}
+	}
+	return from, true
 }
 
 // merge pushes on the streams' rows in order.
