@@ -15,12 +15,14 @@ import (
 // There are three: for frames as they arrive, for the work of running them, and
 // for rows until they have left. A connection takes from them in that order, and
 // holds nothing of one while it waits for it, so waits cannot form a ring. Only a
-// client can hold up the line, and then the patrol drops it.
+// client can hold up the line, and then the patrol drops it. So that a modest
+// request need not wait for that, some spare memory is lent without a line.
 type budget struct {
 	purpose       string
 	size          int64
 	free          *semaphore.Weighted
 	used, waiting atomic.Int64
+	spareUsed     atomic.Int64
 }
 
 func newBudget(purpose string, size int64) *budget {
@@ -30,15 +32,32 @@ func newBudget(purpose string, size int64) *budget {
 // share is one connection's part of a budget.
 type share struct {
 	*budget
-	held atomic.Int64
+	held  atomic.Int64
+	spare int64 // of held
 }
+
+// The spare memory, and the most that a modest share holds, as parts of a budget.
+const sparePart, modestPart = 8, 32
 
 // grow takes more if it can be had at once.
 func (s *share) grow(bytes int) bool {
-	if !s.free.TryAcquire(int64(bytes)) {
+	n := int64(bytes)
+	if !s.free.TryAcquire(n) && !s.borrowSpare(n) {
 		return false
 	}
-	s.count(int64(bytes))
+	s.count(n)
+	return true
+}
+
+func (s *share) borrowSpare(n int64) bool {
+	if s.held.Load()+n > s.size/modestPart {
+		return false
+	}
+	if s.spareUsed.Add(n) > s.size/sparePart {
+		s.spareUsed.Add(-n)
+		return false
+	}
+	s.spare += n
 	return true
 }
 
@@ -60,7 +79,9 @@ func (s *share) await(ctx context.Context, bytes int) error {
 func (s *share) release() {
 	if n := s.held.Load(); n > 0 {
 		s.count(-n)
-		s.free.Release(n)
+		s.free.Release(n - s.spare)
+		s.spareUsed.Add(-s.spare)
+		s.spare = 0
 	}
 }
 

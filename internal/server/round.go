@@ -40,7 +40,7 @@ var rounds = sync.Pool{New: func() any { return new(round) }}
 
 // reserve takes the memory that it may need to run a bulky request.
 func (c *conn) reserve(frame *protocol.Frame) error {
-	if len(frame.Body) <= bulkyBody {
+	if len(frame.Body) <= bulkyBody || !c.admitted.Load() {
 		return nil
 	}
 	weight := perTextByte

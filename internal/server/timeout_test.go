@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -91,7 +92,7 @@ func TestOnlyTheHandshakeHasADeadline(t *testing.T) {
 	})
 }
 
-func TestWaitForMemoryEndsInOverloaded(t *testing.T) {
+func TestOnlyLargeRequestsWaitForMemory(t *testing.T) {
 	withStubborn(t, func(t *testing.T, b *stubborn, _ *server.Server) {
 		bulky := query("SELECT * FROM t /*" + string(make([]byte, 2<<20)) + "*/")
 		for range 2 {
@@ -101,6 +102,8 @@ func TestWaitForMemoryEndsInOverloaded(t *testing.T) {
 		}
 		synctest.Wait()
 		third, start := b.dial(t), time.Now()
+		check(t, third.ask(&protocol.Prepare{Text: []byte("SELECT * FROM t" + strings.Repeat(" ", 100_000))}))
+		wantElapsed(t, start, 0)
 		wantError(t, third.ask(bulky), diag.Overloaded, "large statements")
 		wantElapsed(t, start, 10)
 	})
