@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -13,8 +12,8 @@ import (
 const (
 	// writeStep is the most that is written at once, so that progress shows.
 	writeStep = 512 << 10
-	// The most that is read ahead at a time, and in all.
-	aheadStep, maxAhead = 64 << 10, 256 << 10
+	// The most that is read ahead at first, at a time after that, and in all.
+	firstAhead, aheadStep, maxAhead = 4 << 10, 64 << 10, 256 << 10
 )
 
 // wire is a socket as a connection's own goroutine uses it. It lets the patrol
@@ -27,23 +26,33 @@ type wire struct {
 	// sending is held over whole frames, which keeps events from between them.
 	sending sync.Mutex
 
-	reading sync.Mutex
-	ahead   []byte
+	reading sync.Mutex // held over a read of the socket
+	mu      sync.Mutex
+	ahead   []byte // guarded by mu
 }
 
 func (w *wire) Read(p []byte) (n int, err error) {
 	w.activity.Add(1)
-	w.reading.Lock()
-	if len(w.ahead) == 0 {
-		w.ahead = nil
-		n, err = w.socket.Read(p)
-	} else {
-		n = copy(p, w.ahead)
-		w.ahead = w.ahead[n:]
+	// What was read ahead must not wait for a later read, which may never end.
+	if n = w.takeAhead(p); n == 0 {
+		w.reading.Lock()
+		if n = w.takeAhead(p); n == 0 {
+			n, err = w.socket.Read(p)
+		}
+		w.reading.Unlock()
 	}
-	w.reading.Unlock()
 	w.activity.Add(2*int64(n) - 1)
 	return n, err
+}
+
+func (w *wire) takeAhead(p []byte) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	n := copy(p, w.ahead)
+	if w.ahead = w.ahead[n:]; len(w.ahead) == 0 {
+		w.ahead = nil
+	}
+	return n
 }
 
 func (w *wire) Write(p []byte) (written int, err error) {
@@ -76,21 +85,31 @@ func (w *wire) progress() (moved int64, waiting bool) {
 }
 
 // readAhead starts one read, unless there is one already, and calls gone if the
-// stream ends. Read waits for it, and then gives its bytes. A read that fails
-// fails again, so its error need not be kept.
+// stream ends. Read gives its bytes, and waits for it only if there are no others.
+// A read that fails fails again, so its error need not be kept.
 func (w *wire) readAhead(tasks *sync.WaitGroup, gone context.CancelFunc) {
 	if !w.reading.TryLock() {
 		return
 	}
 	tasks.Go(func() {
 		defer w.reading.Unlock()
+		w.mu.Lock()
 		have := len(w.ahead)
-		if have >= maxAhead {
+		w.mu.Unlock()
+		// A Read that has begun may be waiting for the bytes that came last.
+		if _, waiting := w.progress(); waiting || have >= maxAhead {
 			return
 		}
-		w.ahead = slices.Grow(w.ahead, aheadStep)
-		n, err := w.socket.Read(w.ahead[have:cap(w.ahead)])
-		if w.ahead = w.ahead[:have+n]; err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		size := aheadStep
+		if have == 0 {
+			size = firstAhead
+		}
+		more := make([]byte, size)
+		n, err := w.socket.Read(more)
+		w.mu.Lock()
+		w.ahead = append(w.ahead, more[:n]...)
+		w.mu.Unlock()
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 			gone()
 		}
 	})
