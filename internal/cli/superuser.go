@@ -38,6 +38,9 @@ func (t *target) setSuperuser(cmd *cobra.Command, name string) (err error) {
 	if err != nil {
 		return err
 	}
+	if password != strings.TrimSpace(password) {
+		return errors.New("the password begins or ends with a space, which no credentials file could give")
+	}
 	e, err := t.openEngine()
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ func TestAFolderKeepsItsRoles(t *testing.T) {
 	data, backup := filepath.Join(t.TempDir(), "data"), filepath.Join(t.TempDir(), "backup")
 	command(t, "", 1, "partita superuser NAME", "shell", "--data", data, "-e", "CREATE ROLE ann")
 	command(t, "\n", 1, "the password is empty", "superuser", "root", "--data", data)
+	command(t, "root-secret \n", 1, "ends with a space", "superuser", "root", "--data", data)
 	command(t, "\uFEFFroot-secret\r\n", 0, "Created the superuser root", "superuser", "root", "--data", data)
 
 	n := serve(t, "--data", data)
