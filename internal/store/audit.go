@@ -243,6 +243,10 @@ func (t *table) holds(stored [][]byte, m image, now int64) bool {
 			if (stored[i] == nil) != (want == nil) {
 				return false
 			}
+		case t.columns[i].Kind == layout.Value && t.columns[i].Field.Column.IsKey() && stored[i] != nil && want != nil:
+			if t.columns[i].Type.Compare(stored[i], want) != 0 { // a source may spell its key otherwise
+				return false
+			}
 		case !same(stored[i], want):
 			return false
 		}

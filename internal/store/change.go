@@ -46,8 +46,13 @@ func (c change) rewrites(i int) bool {
 func (e *entity) changes(dst []change, a *arena, before, after row) []change {
 	for _, t := range e.tables {
 		old, next := t.image(a, before), t.image(a, after)
-		if e.home.unfilled[t.Name] && old.exists() && t.checkKeySize(old.cells[:t.keys]) != nil {
-			old = image{} // a row from before the table, which never got into it
+		if e.home.unfilled[t.Name] {
+			if t.lacksKey(old) || old.exists() && t.checkKeySize(old.cells[:t.keys]) != nil {
+				old = image{} // a row from before the table, which never got into it
+			}
+			if t.lacksKey(next) {
+				next = image{} // the backfill brings it
+			}
 		}
 		switch {
 		case t.elements:
@@ -73,6 +78,17 @@ func (t *table) image(a *arena, r row) image {
 		m.expires = min(m.expires, expiryOf(r.values[slot]))
 	}
 	return m
+}
+
+// lacksKey reports whether an image has null where its key allows none. Until a
+// migration reaches a row, that is all it has of a parent's value that it did not carry.
+func (t *table) lacksKey(m image) bool {
+	for i, v := range m.cells[:min(len(m.cells), t.keys)] {
+		if v == nil && t.columns[i].Kind == layout.Value {
+			return true
+		}
+	}
+	return false
 }
 
 // expiry returns when one cell of an image expires, which for a value of an

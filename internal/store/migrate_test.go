@@ -500,6 +500,38 @@ func TestNewBucketsAndDrop(t *testing.T) {
 	})
 }
 
+// Until the backfill reaches a child, it lacks the parent's value that a new key needs.
+func TestWritesBeforeANewParentValueIsCarried(t *testing.T) {
+	const family = `
+		CREATE ENTITY teams (id int PRIMARY KEY, name text, rank int NOT NULL);
+		CREATE ENTITY members (id int PRIMARY KEY, team int REFERENCES teams, city int);
+		CREATE QUERY named WITH layout = 'copy' AS SELECT m.id FROM members m JOIN teams t ON m.team = t.id WHERE t.name = ?;`
+	const ranked = "SELECT m.id FROM members m JOIN teams t ON m.team = t.id WHERE m.city = 2 ORDER BY t.rank"
+	for _, target := range targets[:2] {
+		db := startLive(t, target)
+		db = db.process(db.inner, db.design(family))
+		for id := range 60 {
+			db.do(fmt.Sprintf("INSERT INTO teams (id, name, rank) VALUES (%d, 'red', %[1]d)", id))
+			db.do(fmt.Sprintf("INSERT INTO members (id, team, city) VALUES (%d, %[1]d, 1)", id))
+		}
+		edited := family + "CREATE QUERY ranked WITH layout = 'copy' AS " + strings.Replace(ranked, "= 2", "= ?", 1) + ";"
+		first := sync.OnceFunc(func() {
+			db.do("UPDATE members SET city = 2 WHERE id IN (1, 2, 3, 4)")
+			db.do("DELETE FROM teams WHERE id IN (2, 5, 6)")
+		})
+		err := db.migrate(t.Context(), db.design(edited), store.MigrateOptions{}, func(p store.Progress) {
+			if p.Stage == store.Filling {
+				first()
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		db.expect(ranked, "1, 3, 4")
+		db.expectClean()
+	}
+}
+
 func TestChangesThatCannotBeMigrated(t *testing.T) {
 	db := startEmbedded(t)
 	db.deploy(db.design(people)).do("CREATE TABLE people_by_age (a int PRIMARY KEY)")

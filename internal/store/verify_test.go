@@ -79,3 +79,10 @@ func TestRepairBesideWriters(t *testing.T) {
 		db.expectClean()
 	})
 }
+
+func TestKeyWithAnotherSpellingIsNoMismatch(t *testing.T) {
+	db := startEmbedded(t)
+	db.deploy(db.design("CREATE ENTITY users (id varint PRIMARY KEY, name text UNIQUE);"))
+	db.do("INSERT INTO users (id, name) VALUES (blobAsVarint(0x0001), 'a')")
+	db.expectClean()
+}
