@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -166,8 +167,7 @@ func faultsOf(whole []byte, rng *rand.Rand) map[string][]byte {
 
 func TestARefusalNamesTheFileAndChangesNothing(t *testing.T) {
 	whole, _ := layered(t)
-	log, manifest := whole.last(".log"), whole.last("MANIFEST-0")
-	manifest = manifest[strings.Index(manifest, "MANIFEST"):]
+	log, manifest := whole.last(".log"), strings.TrimPrefix(filepath.Ext(whole.last("marker.manifest")), ".")
 	for phrase, damaged := range map[string]image{
 		log + " is missing":                               whole.with(log, nil),
 		log + " has 100 of the":                           whole.with(log, whole[log][:100]),

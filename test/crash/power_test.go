@@ -258,13 +258,14 @@ func (w *world) work() []error {
 			chores = append(chores, chore)
 		}
 	}
-	if w.rng.IntN(4) == 0 {
+	switch {
+	case w.rng.IntN(4) == 0:
 		stages := []store.Stage{store.Creating, store.Filling, store.Verifying, store.Switching, store.Dropping, "none"}
 		stage, changes := stages[w.rng.IntN(len(stages))], w.rng.IntN(30)
 		chores = append(chores, func() error { return w.migrate(stage, changes) })
-	} else if w.sync == engine.SyncPeriodic {
+	case w.sync == engine.SyncPeriodic:
 		w.disk.strikeAfter(w.rng.IntN(20)) // many statements share each change
-	} else {
+	default:
 		w.disk.strikeAfter(w.rng.IntN(150))
 	}
 	connect := func() (session, error) { return w.session, nil }
