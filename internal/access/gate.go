@@ -14,6 +14,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -80,7 +81,8 @@ func (s *statement) Signature() *backend.Signature {
 
 // Prepare implements backend.Backend. As in Cassandra, it needs no permission.
 func (g *Gate) Prepare(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {
-	if _, err := g.roles.current.Load().rightsIn(ctx); err != nil {
+	rights, err := g.roles.current.Load().rightsIn(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if node, ok := parsed.Statement.(syntax.Access); ok {
@@ -89,7 +91,11 @@ func (g *Gate) Prepare(ctx context.Context, keyspace string, parsed *syntax.Pars
 		}}, nil
 	}
 	inner, err := g.Backend.Prepare(ctx, keyspace, parsed)
-	if err != nil {
+	if _, truncates := parsed.Statement.(*syntax.Truncate); truncates && err != nil {
+		// Cassandra asks for the permission before it looks for this statement's table.
+		needs, unnamed := g.objects().needsOf(keyspace, parsed.Statement)
+		return nil, cmp.Or(unnamed, rights.demand(needs...), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if ddl, ok := parsed.Statement.(syntax.DDL); ok {

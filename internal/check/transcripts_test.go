@@ -28,7 +28,11 @@ func TestErrorsAreTheTranscriptsRefusals(t *testing.T) {
 		}
 		steps = slices.DeleteFunc(steps, func(step harness.Step) bool {
 			parsed, err := syntax.Parse(strings.ReplaceAll(step.CQL, "$ks", keyspace))
-			return err != nil || len(parsed.Markers) > 0
+			if err != nil {
+				return true
+			}
+			_, aboutRoles := parsed.Statement.(syntax.Access) // whose answer depends on who asks
+			return aboutRoles || len(parsed.Markers) > 0
 		})
 		var script strings.Builder
 		script.WriteString("CREATE KEYSPACE " + keyspace + " WITH replication = {'class': 'SimpleStrategy'}; USE " + keyspace + ";\n")
