@@ -117,13 +117,13 @@ func (k *keyspace) notes(ctx context.Context) (map[string]note, error) {
 	if k.table(layout.DesignTable) == nil {
 		return nil, nil
 	}
-	rows, err := backend.Exec(ctx, k.inner, k.name, "SELECT name, value, writetime(value) FROM "+layout.DesignTable+
+	rows, err := k.ask(ctx, "SELECT name, value, writetime(value) FROM "+layout.DesignTable+
 		" WHERE name IN ('"+planNote+"', '"+layoutNote+"', '"+clockNote+"', '"+progressNote+"')")
 	if err != nil {
-		return nil, fmt.Errorf("reading the design of keyspace %s: %w", k.name, unplaced(err))
+		return nil, fmt.Errorf("reading the design of keyspace %s: %w", k.name, err)
 	}
 	notes := map[string]note{}
-	for _, r := range rows.Rows {
+	for _, r := range rows {
 		notes[string(r[0])] = note{string(r[1]), versionOf(r[2])}
 	}
 	return notes, nil

@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 )
 
@@ -141,11 +143,40 @@ func (t *txn) descend(e *entity, before, after row) error {
 		if !l.passesOn(before, after) {
 			continue
 		}
-		if err := t.eachChild(l, key, func(keys [][][]byte) error { return t.refresh(l, keys, after) }); err != nil {
+		var children [][][]byte
+		err := t.eachChild(l, key, func(keys [][][]byte) error {
+			children = append(children, keys...)
+			return nil
+		})
+		if err == nil {
+			err = t.refresh(l, l.child.source.inStoredOrder(&t.arena, children), after)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// inStoredOrder sorts the identities of a source's rows by their tokens. Many rows
+// are read much faster so, since each is then near the last.
+func (t *table) inStoredOrder(a *arena, identities [][][]byte) [][][]byte {
+	type placed struct {
+		token    int64
+		identity [][]byte
+	}
+	all, key := make([]placed, len(identities)), a.row(len(t.Partition))
+	var spelled []byte
+	for i, identity := range identities {
+		t.fill(key, row{values: identity})
+		spelled = types.AppendPartitionKey(spelled[:0], key)
+		all[i] = placed{types.Token(spelled), identity}
+	}
+	slices.SortFunc(all, func(a, b placed) int { return cmp.Compare(a.token, b.token) })
+	for i := range all {
+		identities[i] = all[i].identity
+	}
+	return identities
 }
 
 // refresh has children carry what their parent now holds.

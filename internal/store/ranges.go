@@ -45,7 +45,7 @@ type rangeRunner struct{ run *selectRun }
 func (rr rangeRunner) Run(ctx context.Context, requests []backend.Request) {
 	terms := rr.run.subrequest(nil, nil, nil)
 	for i := range requests {
-		requests[i].Consistency, requests[i].NowSeconds = terms.Consistency, terms.NowSeconds
+		requests[i].Consistency, requests[i].NowSeconds, requests[i].Ordered = terms.Consistency, terms.NowSeconds, terms.Ordered
 	}
 	rr.run.home.inner.Run(ctx, requests)
 }

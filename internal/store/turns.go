@@ -31,8 +31,8 @@ func (u *turns) prepare(p *preparer) {
 type turn struct {
 	*txn
 	entity *entity
-	key    [][]byte // of the turn; rows whose hashes collide only share turns
-	row    []boundWrite
+	key    [][]byte    // of the turn; rows whose hashes collide only share turns
+	write  *boundWrite // the first, if a batch has several
 	decide decision
 	// careful is set if the write depends on the row. It then holds off blind
 	// writes, and writes the whole row, which hides any that timed out and lands late.
@@ -42,7 +42,7 @@ type turn struct {
 
 func (t *txn) takeTurn(writes []boundWrite, decide decision, careful bool) error {
 	e := writes[0].entity
-	u := &turn{txn: t, entity: e, row: writes, decide: decide, careful: careful}
+	u := &turn{txn: t, entity: e, write: &writes[0], decide: decide, careful: careful}
 	u.key = [][]byte{[]byte(e.Name), types.Int64(layout.HashOf(e.Entity, writes[0].key()))}
 	if err := t.retry(e, u.attempt); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (t *txn) takeTurn(writes []boundWrite, decide decision, careful bool) error
 }
 
 func (u *turn) attempt() (err error) {
-	e, w := u.entity, &u.row[0]
+	e, w := u.entity, u.write
 	var held *permit
 	if u.careful {
 		if held, err = e.gate.exclude(u.txn); err != nil {
