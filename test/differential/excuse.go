@@ -76,6 +76,9 @@ var excuses = []excuse{
 	{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
 		return strings.HasPrefix(o.want.Message(), "Unknown type system.")
 	}},
+	{"Cassandra reports now one of two faults, and now the other", func(o outcome) bool {
+		return o.again != nil && slices.Equal(o.again.Lines(o.step), o.got.Lines(o.step))
+	}},
 	{"one condition is false and another is invalid", func(o outcome) bool {
 		return o.want.Err == nil && severalConditions.MatchString(o.step.CQL) && badCondition.MatchString(o.got.Message()) &&
 			bytes.Equal(cells(o.want)[0], types.Bool(false))

@@ -59,6 +59,8 @@ type outcome struct {
 	unpaged *harness.Answer
 	// unindexed is its answer without indexes, if the rows differ and nothing excuses that.
 	unindexed *harness.Answer
+	// again is its answer on being asked again, if the servers refuse with different codes.
+	again *harness.Answer
 }
 
 func (p *pair) play(step harness.Step) (o outcome, err error) {
@@ -76,7 +78,25 @@ func (p *pair) play(step harness.Step) (o outcome, err error) {
 	if err == nil && verb(step) == "SELECT" && (o.want.Err == nil || o.refusesOwnPagingState()) && o.got.Err == nil && o.difference() != "" && o.excuse() == "" {
 		o.unindexed, err = p.askWithoutIndexes(step)
 	}
+	if err == nil && o.want.Err != nil && o.got.Err != nil && o.want.Err.Code != o.got.Err.Code && o.excuse() == "" {
+		o.again, err = p.askAgain(step, o.want.Err.Code)
+	}
 	return o, err
+}
+
+// askAgain repeats a statement that the judge refused, until its code changes.
+// Cassandra evaluates the parts of a set or map literal in an order that varies
+// each time it is parsed, so of two faulty parts either may be reported.
+func (p *pair) askAgain(step harness.Step, first diag.Code) (a *harness.Answer, err error) {
+	const tries = 30
+	step.Wait, step.After = 0, ""
+	for range tries {
+		step.CQL = strings.Replace(step.CQL, " ", "  ", 1) // so that it is prepared anew
+		if a, err = p.judge.Play(step); err != nil || a.Err == nil || a.Err.Code != first {
+			break
+		}
+	}
+	return a, err
 }
 
 func verb(step harness.Step) string {

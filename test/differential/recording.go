@@ -23,12 +23,12 @@ type recording struct {
 
 // A verdict is the judge's half of an outcome.
 type verdict struct {
-	Step                     harness.Step
-	Want, Unpaged, Unindexed *harness.Answer `json:",omitempty"`
+	Step                            harness.Step
+	Want, Unpaged, Unindexed, Again *harness.Answer `json:",omitempty"`
 }
 
 func (rec *recording) add(o outcome) {
-	rec.Steps = append(rec.Steps, verdict{o.step, o.want, o.unpaged, o.unindexed})
+	rec.Steps = append(rec.Steps, verdict{o.step, o.want, o.unpaged, o.unindexed, o.again})
 }
 
 // save writes the recording into a folder, if one is given.
@@ -71,7 +71,7 @@ func (r *Run) Replay(ctx context.Context, path string) (err error) {
 	}
 	defer func() { err = errors.Join(err, ours.close()) }()
 	for _, v := range rec.Steps {
-		o := outcome{step: v.Step, want: v.Want, unpaged: v.Unpaged, unindexed: v.Unindexed}
+		o := outcome{step: v.Step, want: v.Want, unpaged: v.Unpaged, unindexed: v.Unindexed, again: v.Again}
 		if o.got, err = ours.Play(v.Step); err != nil {
 			return fmt.Errorf("seed %d, on %s: %w", rec.Seed, v.Step.CQL, err)
 		}

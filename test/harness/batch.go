@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	batchText  = regexp.MustCompile(`(?s)^BEGIN (UNLOGGED |COUNTER )?BATCH\s(.*)APPLY BATCH;$`)
+	batchText  = regexp.MustCompile(`(?s)^BEGIN +(UNLOGGED |COUNTER )?BATCH\s(.*)APPLY BATCH;$`)
 	batchKinds = map[string]syntax.BatchKind{"": syntax.Logged, "UNLOGGED ": syntax.Unlogged, "COUNTER ": syntax.CounterBatch}
 	anyMarker  = regexp.MustCompile(`\?|:[a-z]`)
 )
