@@ -45,6 +45,6 @@ DROP FUNCTION IF EXISTS twice;
 CREATE TABLE masked (p int PRIMARY KEY, v text MASKED WITH DEFAULT);
 
 -- Cassandra has these, and the engine does not.
-CREATE TABLE legacy (p int PRIMARY KEY, v 'org.apache.cassandra.db.marshal.LexicalUUIDType');
+CREATE TABLE legacy (p int PRIMARY KEY, v 'org.apache.cassandra.db.marshal.EmptyType');
 SELECT v FROM legacy WHERE p = 1;
 SELECT * FROM system.compaction_history;
