@@ -87,8 +87,9 @@ func (b *bench) compare(ctx context.Context, sides ...*side) ([]cost, error) {
 	var before time.Duration
 	for turn := range 2 * len(sides) {
 		i := min(turn, 2*len(sides)-1-turn)
-		s, err := sides[i], error(nil)
+		s := sides[i]
 		if s.pid != pid {
+			var err error
 			if before, err = launch.SettledCPU(ctx, s.pid); err != nil {
 				return nil, err
 			}

@@ -61,10 +61,12 @@ var safeguards = []struct{ name, file, line, without string }{
 	{"a migration closes the fence", "migrate.go", "return m.closeFences(ctx)", "return nil"},
 }
 
-// staged has the tests of the safeguards that the simulator's model and its one design never call on.
+// staged has the tests of the safeguards whose absence the simulator cannot show: its
+// generated rows have no children, its design never changes, and its writes have no conditions.
 var staged = map[string]string{
-	"a parent's source comes first": "TestChildOfARowThatIsBeingBorn",
-	"a migration closes the fence":  "TestPausedWriterCausesNoDrift",
+	"a careful write looks at its permit after its read": "TestConditionPausedPastItsPermitStartsAgain",
+	"a parent's source comes first":                      "TestChildOfARowThatIsBeingBorn",
+	"a migration closes the fence":                       "TestPausedWriterCausesNoDrift",
 }
 
 // TestEachSafeguardIsNeeded builds the store without one safeguard at a time, and

@@ -12,8 +12,10 @@ import (
 
 	"github.com/partita-db/partita/internal/backend"
 	"github.com/partita-db/partita/internal/cql/diag"
+	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/scan"
+	"github.com/partita-db/partita/internal/store"
 )
 
 func TestGeneratedKeyIsReturned(t *testing.T) {
@@ -108,6 +110,25 @@ func TestUndeclaredConditionsHoldOffPlainWrites(t *testing.T) {
 		adder.expect("UPDATE tallies SET n = 201 WHERE id = 1 IF n = 200", "true")
 		setter.expect("SELECT n FROM tallies WHERE id = 1", "201")
 	})
+}
+
+// A condition must not hold by a plain write that is later than its own timestamp.
+func TestConditionPausedPastItsPermitStartsAgain(t *testing.T) {
+	db := startLive(t, targets[1])
+	options := store.Simulated(store.Options{Clock: db.now, SweepInterval: -1}, func() { db.wait(1) })
+	db.Store = must(store.Open(t.Context(), db.inner, db.design("CREATE ENTITY tallies (id int PRIMARY KEY, n int);"), options))
+	pause := sync.OnceFunc(func() {
+		db.wait(10)
+		db.do("INSERT INTO tallies (id, n) VALUES (1, 100)")
+	})
+	paused := *db
+	paused.Store = must(store.Open(t.Context(), watching{db.inner, func(r *backend.Request) {
+		if r.Batch == nil && slices.ContainsFunc(r.Statement.Signature().Columns, func(c schema.ColumnSpec) bool { return c.Name == "n" }) {
+			pause()
+		}
+	}}, nil, options))
+	paused.expect("UPDATE tallies SET n = 101 WHERE id = 1 IF n = 100", "true")
+	db.expect("SELECT n FROM tallies WHERE id = 1", "101")
 }
 
 // A parent's change must reach more children than one page of links holds, and
