@@ -22,8 +22,9 @@ const transactionRate = 69.13
 
 var declaredSelect = regexp.MustCompile(`AS\s+SELECT`)
 
-// rubis runs the bidding mix on a tenth of the example's rows. Only a tenth of the
-// categories have items, so every list is as long as in the whole.
+// rubis runs the bidding mix on a tenth of the example's items, and of what refers to
+// them. All the users and categories are there, and a tenth of them are used, so
+// every list is as long as in the whole.
 func (b *bench) rubis(ctx context.Context) error {
 	root, err := launch.Root(ctx)
 	if err != nil {
@@ -70,15 +71,18 @@ func (b *bench) newAuction(ctx context.Context, name, text string) (*auction, er
 	a := &auction{database: db, ids: map[string][][]byte{}, parents: map[string]string{}}
 	for _, e := range db.model.Entities {
 		rows := int(e.Rows.Value)
-		if rows > 100 {
-			rows = b.sized(rows / 10)
+		used := max(b.sized(rows/10), 1)
+		switch e.Name {
+		case "regions":
+			used = rows
+		case "users", "categories":
+		default:
+			rows = used
 		}
 		if err := a.load(ctx, e, rows); err != nil {
 			return nil, fmt.Errorf("loading %s: %w", e.Name, err)
 		}
-		if e.Name == "categories" {
-			a.ids[e.Name] = a.ids[e.Name][:max(b.sized(rows/10), 1)]
-		}
+		a.ids[e.Name] = a.ids[e.Name][:used]
 	}
 	total := 0.0
 	for _, q := range db.model.Queries {
