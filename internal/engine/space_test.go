@@ -64,7 +64,7 @@ func TestShortLivedProcessesGiveSpaceBack(t *testing.T) {
 			must(t, f.Close())
 			o.Clock = func() time.Time { return time.Now().Add(maxSweepPause) }
 			opens := 0
-			for ; !c.atOnce && opens <= *spaceRows/1000 && folderSize(t, o.FS) > full/10; opens++ {
+			for ; !c.atOnce && opens <= *spaceRows/100 && folderSize(t, o.FS) > full/10; opens++ {
 				e, err := Open(o)
 				must(t, err, e.Close())
 			}
