@@ -109,7 +109,7 @@ func (g *gen) begin() {
 	if g.chance(2) {
 		g.next.After = pick(g, harness.Flush, harness.Flush, harness.Flush, harness.Sweep, harness.Sweep, harness.Restart)
 	}
-	if g.next.After == harness.Sweep {
+	if g.next.After == harness.Sweep || g.next.After == harness.Restart { // opening starts a sweep that is due
 		g.sweeps++
 	}
 }
