@@ -128,6 +128,9 @@ func (c *conversation) read(ctx context.Context, prompt string) (string, error) 
 func (c *conversation) submit(ctx context.Context) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	if c.Terminal {
+		defer wakeOutputAfter(ctx)()
+	}
 	c.remember(c.typed)
 	err := c.Run(ctx, diag.File{Name: "<input>", Text: c.typed})
 	c.typed, c.names = "", nil
@@ -136,6 +139,24 @@ func (c *conversation) submit(ctx context.Context) {
 		fmt.Fprintln(c.Messages, "Cancelled. A write that was under way may still take effect.")
 	case err != nil && !errors.Is(err, ErrRefused):
 		fmt.Fprintln(Visible{c.Messages}, "error:", err)
+	}
+}
+
+// wakeOutputAfter keeps Ctrl-C from hanging the shell. Linux then empties the
+// terminal's buffer but, with echo off, does not wake a thread that waits for room in
+// it. Setting the terminal's mode does. The result must be called before the next prompt.
+func wakeOutputAfter(ctx context.Context) (finish func()) {
+	woken := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(woken)
+		if mode, err := liner.TerminalMode(); err == nil {
+			_ = mode.ApplyMode() // a terminal that is gone has no one waiting
+		}
+	})
+	return func() {
+		if !stop() {
+			<-woken
+		}
 	}
 }
 
