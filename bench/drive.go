@@ -80,6 +80,13 @@ func (all lanes) close() {
 	}
 }
 
+// firstCaller returns lanes that have one request in flight.
+func (all lanes) firstCaller() lanes {
+	first := *all[0]
+	first.callers = first.callers[:1]
+	return lanes{&first}
+}
+
 // run goes on until each caller has had enough.
 func (all lanes) run(done enough) (tally, error) {
 	var running sync.WaitGroup

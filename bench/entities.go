@@ -22,7 +22,7 @@ func (s *session) measureEntities(ctx context.Context) (err error) {
 	}
 	s.entityRows, err = entities.Run(ctx, entities.Options{
 		Cassandra: s.server.address, CassandraPID: s.server.pid, Partita: program, Dir: dir,
-		Warm: s.measure, Measure: s.measure, Quick: s.quick, Only: s.entityKeys,
+		Warm: s.warm, Measure: s.measure, Quick: s.quick, Only: s.entityKeys,
 	})
 	return err
 }

@@ -77,7 +77,7 @@ func parseFlags() (*config, error) {
 	flag.IntVar(&own.rows, "rows", 400_000, "in place of -shapes: rows in the table, of about 100 bytes each")
 	flag.IntVar(&own.inFlight, "in-flight", 128, "in place of -shapes: requests in flight, over all connections")
 	flag.IntVar(&own.connections, "connections", 1, "in place of -shapes: connections")
-	flag.DurationVar(&c.warm, "warm", 16*time.Second, "Cassandra's warm-up for a workload: three times this for its first, a quarter for one it has met")
+	flag.DurationVar(&c.warm, "warm", time.Minute, "the longest warm-up for a workload, which ends once Cassandra's compiler is idle")
 	flag.DurationVar(&c.measure, "measure", 5*time.Second, "how long each workload is measured")
 	flag.BoolVar(&c.alone, "alone", false, "measure Partita only, and no entities")
 	flag.StringVar(&c.profiles, "profile", "", "write a CPU profile of Partita for each workload into this `folder`")

@@ -34,13 +34,12 @@ type session struct {
 	*config
 	results
 	server   *server
-	datasets map[int]*dataset   // those loaded, by their rows
-	met      map[*workload]bool // since the server started
+	datasets map[int]*dataset // those loaded, by their rows
 }
 
 // measureAll returns what it has measured even if it fails.
 func measureAll(ctx context.Context, c *config, start starter) (*results, error) {
-	s := &session{config: c, datasets: map[int]*dataset{}, met: map[*workload]bool{}}
+	s := &session{config: c, datasets: map[int]*dataset{}}
 	s.results = results{trials: map[trial]figures{}, jobs: map[*job]time.Duration{}}
 	var err error
 	if s.server, err = start(ctx, c); err != nil {
@@ -78,7 +77,6 @@ func (s *session) run(ctx context.Context) (err error) {
 	if len(fsynced) > 0 && ctx.Err() == nil {
 		log.Printf("%s: restarting, to fsync before each reply", s.server.name)
 		note(s.server.restartFsynced(ctx))
-		clear(s.met)
 	}
 	for _, t := range fsynced {
 		note(s.measureTrial(ctx, t))
@@ -149,18 +147,6 @@ func (s *session) measureTrial(ctx context.Context, t trial) error {
 	return nil
 }
 
-// warmUp says how long the server needs to reach its pace on a workload.
-func (s *session) warmUp(w *workload) time.Duration {
-	defer func() { s.met[w] = true }()
-	switch {
-	case !s.server.isCassandra || s.met[w]: // there is nothing left to compile
-		return s.warm / 4
-	case len(s.met) == 0:
-		return 3 * s.warm
-	}
-	return s.warm
-}
-
 func (s *session) measureWarm(ctx context.Context, t trial) (figures, error) {
 	w := t.workload
 	data, err := s.dataset(ctx, t.shape.rows)
@@ -178,7 +164,15 @@ func (s *session) measureWarm(ctx context.Context, t trial) (figures, error) {
 	if err != nil {
 		return figures{}, err
 	}
-	warmed, err := lanes.run(after(s.warmUp(w)))
+	err = launch.Warm(s.server.pid, s.warm, func(turn time.Duration, light bool) error {
+		running := lanes
+		if light {
+			running = lanes.firstCaller()
+		}
+		done, err := running.run(after(turn))
+		data.work[w] += done.work
+		return err
+	})
 	if err != nil {
 		return figures{}, err
 	}
@@ -192,7 +186,7 @@ func (s *session) measureWarm(ctx context.Context, t trial) (figures, error) {
 		return figures{}, err
 	}
 	end, err := launch.SettledCPU(ctx, s.server.pid)
-	if data.work[w] += warmed.work + done.work; err == nil && w.audit != nil {
+	if data.work[w] += done.work; err == nil && w.audit != nil {
 		err = s.within(ctx, data, func(conn *client.Conn) error { return w.audit(conn, data.work[w]) })
 	}
 	work := float64(done.work)

@@ -44,7 +44,7 @@ func printReport(out io.Writer, c *config, ours, theirs *results) {
 		fmt.Fprint(out, "\n### Entities\n\n")
 		entities.Print(out, theirs.entityRows)
 	}
-	fmt.Fprintf(out, "\nProtocol: v%d. Warm-up: %v. Measured: %v. Cores: %d (%s).\n", c.version, c.warm, c.measure, runtime.NumCPU(), processor())
+	fmt.Fprintf(out, "\nProtocol: v%d. Warm-up: up to %v. Measured: %v. Cores: %d (%s).\n", c.version, c.warm, c.measure, runtime.NumCPU(), processor())
 }
 
 func printHeader(out io.Writer, title string, columns ...string) {

@@ -24,8 +24,7 @@ type Options struct {
 	CassandraPID int
 	Partita      string // the built program
 	Dir          string // an empty folder, on the disk that Cassandra uses
-	// Warm and Measure are the times for each side of a comparison. With 5 s for
-	// both, the whole takes about six minutes.
+	// Each side of a comparison is warmed for Warm at most, and measured for Measure.
 	Warm, Measure time.Duration
 	Quick         bool     // takes a tenth of the rows
 	Only          []string // some of Keys; all if empty

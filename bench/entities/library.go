@@ -77,8 +77,7 @@ func (b *bench) inProcess(ctx context.Context) error {
 		return err
 	}
 	ours, theirs := pointReads(q, h, n)
-	warm := b.crowd(theirs)
-	if err := warm.run(ctx, 2*b.Warm, &warm.next); err != nil {
+	if err := b.warm(ctx, b.crowd(theirs)); err != nil {
 		return err
 	}
 	times, err := b.medians(ctx, 0, ours, theirs)

@@ -20,8 +20,8 @@ type call func(ctx context.Context, i int) error
 // side is one way of doing some work.
 type side struct {
 	pid int // of the server whose CPU time counts
-	// run works for so long, on the numbers from next on.
-	run  func(ctx context.Context, d time.Duration, next *atomic.Int64) error
+	// run works for so long, on the numbers from next on, and on one at a time if light.
+	run  func(ctx context.Context, d time.Duration, light bool, next *atomic.Int64) error
 	next atomic.Int64
 }
 
@@ -30,9 +30,9 @@ func (s *side) done() int { return int(s.next.Load()) }
 
 // crowd is a side that has many callers make a call, on Cassandra.
 func (b *bench) crowd(do call) *side {
-	return &side{pid: b.CassandraPID, run: func(ctx context.Context, d time.Duration, next *atomic.Int64) error {
+	return &side{pid: b.CassandraPID, run: func(ctx context.Context, d time.Duration, light bool, next *atomic.Int64) error {
 		end := time.Now().Add(d)
-		return together(ctx, func() (int, bool) {
+		return together(ctx, atOnce(callers, light), func() (int, bool) {
 			if time.Until(end) <= 0 {
 				return 0, false
 			}
@@ -44,15 +44,22 @@ func (b *bench) crowd(do call) *side {
 // forEach has many callers make a call for each number below n.
 func forEach(ctx context.Context, n int, do call) error {
 	var next atomic.Int64
-	return together(ctx, func() (int, bool) {
+	return together(ctx, callers, func() (int, bool) {
 		i := int(next.Add(1) - 1)
 		return i, i < n
 	}, do)
 }
 
-func together(ctx context.Context, take func() (int, bool), do call) error {
+func atOnce(full int, light bool) int {
+	if light {
+		return 1
+	}
+	return full
+}
+
+func together(ctx context.Context, n int, take func() (int, bool), do call) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for range callers {
+	for range n {
 		group.Go(func() error {
 			for i, ok := take(); ok; i, ok = take() {
 				if err := do(ctx, i); err != nil {
@@ -75,10 +82,14 @@ const (
 	median    = "µs, median of one caller"
 )
 
+func (b *bench) warm(ctx context.Context, s *side) error {
+	return launch.Warm(s.pid, b.Warm, func(d time.Duration, light bool) error { return s.run(ctx, d, light, &s.next) })
+}
+
 // compare warms each side, and then measures them in turn and in turn backwards.
 func (b *bench) compare(ctx context.Context, sides ...*side) ([]cost, error) {
 	for _, s := range sides {
-		if err := s.run(ctx, b.Warm, &s.next); err != nil {
+		if err := b.warm(ctx, s); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +106,7 @@ func (b *bench) compare(ctx context.Context, sides ...*side) ([]cost, error) {
 			}
 		}
 		start, first := time.Now(), s.done()
-		if err := s.run(ctx, b.Measure/2, &s.next); err != nil {
+		if err := s.run(ctx, b.Measure/2, false, &s.next); err != nil {
 			return nil, err
 		}
 		costs[i].clock, work[i] = costs[i].clock+micros(time.Since(start)), work[i]+float64(s.done()-first)

@@ -45,7 +45,6 @@ func (b *bench) rubis(ctx context.Context) error {
 	if err := forEach(ctx, 5*len(ours.statements), func(ctx context.Context, i int) error { return ours.agrees(ctx, pinned, i) }); err != nil {
 		return err
 	}
-	b.Warm *= 2
 	costs, err := b.compare(ctx, b.crowd(ours.mix), b.crowd(pinned.mix))
 	if err == nil {
 		calls := ours.rates[len(ours.rates)-1] / transactionRate

@@ -71,14 +71,14 @@ type exchange struct {
 }
 
 func (s *server) side(x exchange) *side {
-	return &side{pid: s.pid, run: func(ctx context.Context, d time.Duration, next *atomic.Int64) error {
+	return &side{pid: s.pid, run: func(ctx context.Context, d time.Duration, light bool, next *atomic.Int64) error {
 		end := time.Now().Add(d)
-		return s.pipe(x, next, func() bool { return time.Until(end) > 0 && ctx.Err() == nil })
+		return s.pipe(x, atOnce(inFlight, light), next, func() bool { return time.Until(end) > 0 && ctx.Err() == nil })
 	}}
 }
 
-// pipe keeps requests in flight for as long as more says.
-func (s *server) pipe(x exchange, next *atomic.Int64, more func() bool) error {
+// pipe keeps n requests in flight for as long as more says.
+func (s *server) pipe(x exchange, n int, next *atomic.Int64, more func() bool) error {
 	request, err := s.requests(x)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *server) pipe(x exchange, next *atomic.Int64, more func() bool) error {
 			s.Send(stream, request(asked[stream]))
 		}
 	}
-	for stream := range int16(inFlight) {
+	for stream := range int16(n) {
 		send(stream)
 	}
 	var reply client.Reply
@@ -180,7 +180,7 @@ func points(text string, n int) exchange {
 // times runs the first n requests of an exchange.
 func (s *server) times(n int, x exchange) error {
 	var next atomic.Int64
-	return s.pipe(x, &next, func() bool { return int(next.Load()) < n })
+	return s.pipe(x, inFlight, &next, func() bool { return int(next.Load()) < n })
 }
 
 func (b *bench) servedReads(ctx context.Context) error {
@@ -192,7 +192,6 @@ func (b *bench) servedReads(ctx context.Context) error {
 	if err := s.times(n, exchange{texts: []string{insertUser}, values: wireValues}); err != nil {
 		return err
 	}
-	b.Warm /= 3 // Partita has no compiler to warm
 	costs, err := b.compare(ctx,
 		s.side(points(selectUser+"users WHERE id = ?", n)), s.side(points(selectUser+"users_by_id WHERE id = ?", n)),
 		s.side(groups(selectUser+"users WHERE team = ?", n)), s.side(groups(selectUser+"users_by_team WHERE team = ?", n)))
@@ -218,9 +217,6 @@ func (b *bench) servedWrites(ctx context.Context) error {
 		return err
 	}
 	logged := cassandra.side(exchange{texts: h.inserts[:], values: wireValues})
-	if err := logged.run(ctx, 2*b.Warm, &logged.next); err != nil { // it may be Cassandra's first work
-		return err
-	}
 	scores := s.side(exchange{texts: []string{insertScore}, values: wireValues})
 	users := s.side(exchange{texts: []string{insertUser}, values: wireValues})
 	costs, err := b.compare(ctx, scores, users, logged)

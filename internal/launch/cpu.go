@@ -43,6 +43,11 @@ func cpuTime(pid int) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
+	return cpuIn(stat)
+}
+
+// cpuIn reads the stat file of a process or a thread.
+func cpuIn(stat []byte) (time.Duration, error) {
 	// The fields are counted from the end of the name, which may hold spaces.
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	user, err1 := strconv.Atoi(string(fields[11]))
