@@ -12,7 +12,7 @@ import (
 )
 
 // UUID is a uuid or timeuuid. It converts to and from other packages' types of 16
-// bytes, such as gocql's.
+// bytes, such as gocql's and the standard library's.
 type UUID [16]byte
 
 // NewUUID returns a random UUID.

@@ -29,7 +29,7 @@ func fill(conn *client.Conn, text string, n int, values func(i int) [][]byte) er
 		count := min(window, n-from)
 		for i := range count {
 			conn.Send(int16(i), &protocol.Execute{
-				ID: statement.ID, ResultID: statement.ResultID, Params: client.Params{Consistency: backend.One, Values: values(from + i)},
+				ID: statement.ID, ResultID: statement.ResultID, Consistency: backend.One, Values: values(from + i),
 			})
 		}
 		for ; count > 0 && err == nil; count-- {

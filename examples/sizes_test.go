@@ -208,7 +208,7 @@ func insert(t *testing.T, s *store.Store, m *model.Model, e *model.Entity, rows 
 	check(t, err)
 	requests := make([]backend.Request, len(rows))
 	for i, row := range rows {
-		requests[i] = backend.Request{Bound: backend.Bound{Statement: statement, Values: row}, Consistency: backend.One}
+		requests[i] = backend.Request{Statement: statement, Values: row, Consistency: backend.One}
 	}
 	s.Run(t.Context(), requests)
 	for _, r := range requests {

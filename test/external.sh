@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests tagged external: those that need other languages' drivers, or real Cassandra.
-# Needs Go, Python 3, Node.js, JDK 17, Maven and tmux. What else it needs goes into the user's cache.
+# Needs Go 1.27, Node.js 26, Java 25, Maven 3.10 and tmux; JDK 17 for Cassandra and Spark; and the Python
+# of .python-version, the latest that the Python driver is built for. All else goes into the user's cache.
 #
 #   test/external.sh [PACKAGE...]     all packages by default
 #
@@ -11,7 +12,7 @@ cd "$(dirname "$0")/.."
 drivers=test/drivers
 port=${PARTITA_CASSANDRA_PORT:-19142}
 # The folder is named for the pinned versions, so that changing one installs afresh.
-pins=$(cat $drivers/{python/requirements.txt,node/package.json,java/pom.xml} | cksum | cut -d' ' -f1)
+pins=$(cat .python-version $drivers/{python/requirements.txt,node/package.json,java/pom.xml} | cksum | cut -d' ' -f1)
 export PARTITA_DRIVERS=${XDG_CACHE_HOME:-$HOME/.cache}/partita/drivers-$pins
 PARTITA_SPARK=${PARTITA_DRIVERS%/*}/spark-$(cksum <$drivers/spark/pom.xml | cut -d' ' -f1)
 export PARTITA_SPARK
@@ -28,7 +29,7 @@ install_drivers() {
   [[ -f $dir/installed ]] && return
   echo "installing the drivers into $dir"
   mkdir -p "$dir/node"
-  python3 -m venv "$dir/python"
+  "python$(<.python-version)" -m venv "$dir/python"
   "$dir/python/bin/pip" install --quiet --disable-pip-version-check -r $drivers/python/requirements.txt
   cp $drivers/node/package.json "$dir/node"
   npm install --prefix "$dir/node" --silent --no-audit --no-fund --ignore-scripts

@@ -160,7 +160,7 @@ func (s *session) setUp() []probe {
 	fresh := func() []byte { return number(int(rand.Int32())) }
 	batch := func(kind syntax.BatchKind) func(int) protocol.Request {
 		return func(int) protocol.Request {
-			b := &protocol.Batch{Kind: kind, Params: client.Params{Consistency: backend.Quorum}}
+			b := &protocol.Batch{Kind: kind, Consistency: backend.Quorum}
 			for range manyWrites {
 				b.Entries = append(b.Entries, client.BatchEntry{ID: insert.ID, Values: [][]byte{fresh(), number(0), small}})
 			}

@@ -76,7 +76,7 @@ func (db *database) prepare(ctx context.Context, text string) (backend.Statement
 // run returns the first page of a statement's rows.
 func (db *database) run(ctx context.Context, stmt backend.Statement, values ...[]byte) ([][][]byte, error) {
 	var rows backend.Table
-	requests := []backend.Request{{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: backend.LocalQuorum, PageSize: 5000, Sink: &rows}}
+	requests := []backend.Request{{Statement: stmt, Values: values, Consistency: backend.LocalQuorum, PageSize: 5000, Sink: &rows}}
 	db.Run(ctx, requests)
 	return rows.Rows, requests[0].Err
 }

@@ -116,7 +116,7 @@ func (s *server) pipe(x exchange, n int, next *atomic.Int64, more func() bool) e
 // requests prepares an exchange, and returns what makes its requests.
 func (s *server) requests(x exchange) (func(i int) protocol.Request, error) {
 	params := client.Params{Consistency: backend.LocalQuorum, SkipMetadata: true, PageSize: 5000}
-	single, batch := &protocol.Execute{Params: params}, &protocol.Batch{Kind: syntax.Logged, Params: client.Params{Consistency: params.Consistency}}
+	single, batch := &protocol.Execute{Params: params}, &protocol.Batch{Kind: syntax.Logged, Consistency: params.Consistency}
 	for _, text := range x.texts {
 		statement, err := s.Prepare(text)
 		if err != nil {

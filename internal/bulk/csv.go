@@ -64,7 +64,7 @@ func (f *file) sniffCSV(start []byte) (func(*bufio.Reader) records, error) {
 }
 
 func (f *file) openCSV(in *bufio.Reader, layout csvLayout) *csvRecords {
-	return &csvRecords{layout, f, splitter{lines: lines{in: in, line: 1}, habits: &f.habits, separator: layout.separator}}
+	return &csvRecords{layout, f, splitter{in: in, line: 1, habits: &f.habits, separator: layout.separator}}
 }
 
 const separators = ",;\t|"
@@ -73,7 +73,7 @@ const separators = ",;\t|"
 func (f *file) findHeader(start []byte) (best csvLayout, header []field) {
 	most := 0
 	for _, separator := range []byte(separators) {
-		s := splitter{lines: lines{in: rereader(start)}, habits: &habits{}, separator: separator}
+		s := splitter{in: rereader(start), habits: &habits{}, separator: separator}
 		for row := range mostTitleRows {
 			fields, _, err := s.record()
 			if err != nil {
@@ -129,7 +129,7 @@ func (f *file) withFields(start []byte) (csvLayout, error) {
 		layout.targets = append(layout.targets, i)
 	}
 	for _, separator := range []byte(separators) {
-		s := splitter{lines: lines{in: rereader(start)}, habits: &habits{}, separator: separator}
+		s := splitter{in: rereader(start), habits: &habits{}, separator: separator}
 		if fields, _, _ := s.record(); len(fields) == len(f.Fields) {
 			layout.separator = separator
 			break
@@ -179,7 +179,7 @@ func (f *file) withoutHeader(start []byte) (csvLayout, error) {
 // fits reports whether the first record has values of the right types. Text fits
 // anything, a header of unknown names included, so there must be something else.
 func (f *file) fits(start []byte, layout csvLayout) bool {
-	trial := &file{habits: habits{Options: f.Options}, columns: f.columns}
+	trial := &file{Options: f.Options, columns: f.columns}
 	values := make([][]byte, len(f.columns))
 	if _, err := trial.openCSV(rereader(start), layout).next(values); err != nil {
 		return false

@@ -124,7 +124,7 @@ func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader,
 	if err == nil && !isJSON { // the last line is cut short, and would mislead
 		start = start[:bytes.LastIndexAny(start, "\r\n")+1]
 	}
-	f := &file{habits: habits{Options: o}, columns: columns, byName: map[string]int{}}
+	f := &file{Options: o, columns: columns, byName: map[string]int{}}
 	for i, c := range columns {
 		f.byName[simplify(c.Name)] = i
 	}
@@ -132,7 +132,7 @@ func NewReader(name string, in io.Reader, columns []Column, o Options) (*Reader,
 		f.byName[c.Name] = i
 	}
 	r := &Reader{name: name, values: make([][]byte, len(columns)), file: f}
-	open := func(in *bufio.Reader) records { return &jsonRecords{file: f, lines: lines{in: in, line: 1}} }
+	open := func(in *bufio.Reader) records { return &jsonRecords{file: f, in: in, line: 1} }
 	if !isJSON {
 		if open, err = f.sniffCSV(start); err != nil {
 			return nil, r.place(err)

@@ -36,7 +36,7 @@ func (s *script) execute(ctx context.Context, keyspace string, parsed *syntax.Pa
 }
 
 func (s *script) run(ctx context.Context, stmt backend.Statement, seed int) error {
-	requests := []backend.Request{{Bound: backend.Bound{Statement: stmt}, Consistency: backend.LocalQuorum, PageSize: pageSize}}
+	requests := []backend.Request{{Statement: stmt, Consistency: backend.LocalQuorum, PageSize: pageSize}}
 	for _, param := range stmt.Signature().Params {
 		requests[0].Values = append(requests[0].Values, madeUp(param.Type, seed))
 	}

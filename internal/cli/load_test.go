@@ -140,7 +140,7 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("no example runs %s", cmd.CommandPath())
 		}
-		for _, word := range strings.Fields(regexp.MustCompile(`\|.*`).ReplaceAllString(cmd.Example, "")) {
+		for word := range strings.FieldsSeq(regexp.MustCompile(`\|.*`).ReplaceAllString(cmd.Example, "")) {
 			name, isFlag := strings.CutPrefix(word, "--")
 			name, _, _ = strings.Cut(name, "=")
 			if isFlag && cmd != root && cmd.Flag(name) == nil {

@@ -75,7 +75,7 @@ func (p pair) request(text string, values ...[]byte) backend.Request {
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	return backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: backend.LocalQuorum, Sink: &backend.Table{}}
+	return backend.Request{Statement: stmt, Values: values, Consistency: backend.LocalQuorum, Sink: &backend.Table{}}
 }
 
 func suite(t *testing.T, address string) {

@@ -117,7 +117,7 @@ func (c *Cluster) describe(ctx context.Context, host string) (d description, err
 		return c.local(host, "SELECT JSON * FROM system_schema."+table).IterContext(ctx)
 	}
 	// These options are null while they have their default values.
-	unchanged := tableRow{Options: schema.Options{AllowAutoSnapshot: true, IncrementalBackups: true, Memtable: "default"}}
+	unchanged := tableRow{AllowAutoSnapshot: true, IncrementalBackups: true, Memtable: "default"}
 	err = cmp.Or(
 		decodeRows(rows("keyspaces"), keyspaceRow{}, &d.keyspaces),
 		decodeRows(rows("types"), typeRow{}, &d.types),

@@ -79,7 +79,7 @@ func (f fixture) prepare(text string) backend.Statement {
 }
 
 func request(stmt backend.Statement, values ...[]byte) backend.Request {
-	return backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: backend.One}
+	return backend.Request{Statement: stmt, Values: values, Consistency: backend.One}
 }
 
 // runAll runs n requests together, which must all succeed.

@@ -84,10 +84,11 @@ func exchange(conn *client.Conn, requests []backend.Request, answered []bool) er
 		if !ok {
 			return diag.Invalidf("only its own prepared statements can be sent to the server that holds a folder")
 		}
-		conn.Send(int16(i), &protocol.Execute{ID: st.prepared.ID, ResultID: st.prepared.ResultID, Params: protocol.Params{
+		conn.Send(int16(i), &protocol.Execute{
+			ID: st.prepared.ID, ResultID: st.prepared.ResultID,
 			Values: r.Values, Consistency: r.Consistency, SerialConsistency: r.SerialConsistency,
 			PageSize: r.PageSize, PagingState: r.PagingState, Timestamp: r.Timestamp, NowSeconds: r.NowSeconds,
-		}})
+		})
 	}
 	for range requests {
 		var reply client.Reply

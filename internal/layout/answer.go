@@ -91,7 +91,7 @@ func (t *Table) FetchedInBatches() bool { return len(t.Partition) == 1 && len(t.
 // The tables need not have been through New. Finishing a table keeps its reads
 // possible, and can only spare fetches.
 func Answer(q *model.Select, tables ...Access) *Plan {
-	a := answerer{Plan: Plan{Query: q}}
+	a := answerer{Query: q}
 	for _, access := range tables {
 		if !a.read(access) {
 			return nil

@@ -47,7 +47,7 @@ func (l *Layout) route(q *model.Select, declared []*Plan) (best *Plan, thrifty b
 	}
 	consider(Answer(q, Access{Table: l.Source(q.Root), Scan: true}))
 	if len(q.Tokens) == 0 {
-		l.explore(answerer{Plan: Plan{Query: q}}, consider)
+		l.explore(answerer{Query: q}, consider)
 	}
 	return best, best.thrifty(declared)
 }

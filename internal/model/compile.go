@@ -33,8 +33,8 @@ func Compile(fileName, text string) (*Model, []*diag.Error) {
 func Declare(fileName, text string) (*Model, []*diag.Error) {
 	statements, errs := syntax.ParseFile(text)
 	c := &compiler{
-		Model:    &Model{FileName: fileName, Text: text, Catalog: schema.NewCatalog()},
-		problems: problems{errs: errs},
+		Model: &Model{FileName: fileName, Text: text, Catalog: schema.NewCatalog()},
+		errs:  errs,
 	}
 	c.declareKeyspace(statements)
 	var entities []*syntax.CreateEntity

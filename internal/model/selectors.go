@@ -75,7 +75,7 @@ func (c *selectCompiler) viewColumn(f Field, at diag.Node, folded bool) *syntax.
 	if !folded {
 		c.loose = append(c.loose, looseField{at.Pos(), f})
 	}
-	return &syntax.Column{Ident: syntax.Ident{Span: at.Pos(), Name: c.use(f)}}
+	return &syntax.Column{Span: at.Pos(), Name: c.use(f)}
 }
 
 // use adds a field to the view, and returns its name there.

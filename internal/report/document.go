@@ -225,8 +225,8 @@ func (d *document) Table(name string) *table {
 
 func (d *document) addRead(q *design.Query) {
 	r := &read{
-		statement: statement{Label: fmt.Sprint("Q", len(d.Reads)+1), Name: q.Name, CQL: clauses(q.Parsed), PerSecond: q.PerSecond.Value},
-		Tables:    lists.Map(q.Tables, d.Table),
+		Label: fmt.Sprint("Q", len(d.Reads)+1), Name: q.Name, CQL: clauses(q.Parsed), PerSecond: q.PerSecond.Value,
+		Tables: lists.Map(q.Tables, d.Table),
 	}
 	r.Why, r.Cost = "The model declares this table and its key. Run partita check to review them.", "1 request."
 	if q.Reading != nil {

@@ -158,7 +158,7 @@ func (s session) pipeline(texts ...string) (rows []int, errs []error) {
 }
 
 func query(text string) *protocol.Query {
-	return &protocol.Query{Text: []byte(text), Params: client.Params{Consistency: backend.One}}
+	return &protocol.Query{Text: []byte(text), Consistency: backend.One}
 }
 
 func wantError(t testing.TB, err error, code diag.Code, phrase string) {

@@ -89,7 +89,7 @@ func pages(t testing.TB, db backend.Backend, stmt backend.Statement, size int, s
 	for {
 		var page backend.Table
 		requests := []backend.Request{{
-			Bound: backend.Bound{Statement: stmt}, Consistency: backend.One, PageSize: size, PagingState: state, Sink: &page,
+			Statement: stmt, Consistency: backend.One, PageSize: size, PagingState: state, Sink: &page,
 		}}
 		if db.Run(context.Background(), requests); requests[0].Err != nil {
 			return nil, states, requests[0].Err

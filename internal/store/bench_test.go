@@ -65,7 +65,7 @@ func BenchmarkEntities(b *testing.B) {
 			requests, next := make([]backend.Request, slice), 0
 			run := func(stmt backend.Statement, values func(int) [][]byte) {
 				for i := range requests {
-					requests[i] = backend.Request{Bound: backend.Bound{Statement: stmt, Values: values(next)}, Consistency: backend.One, Sink: discard{}}
+					requests[i] = backend.Request{Statement: stmt, Values: values(next), Consistency: backend.One, Sink: discard{}}
 					next++
 				}
 				if db.Run(b.Context(), requests); requests[0].Err != nil {

@@ -350,7 +350,7 @@ func (k *keyspace) note(ctx context.Context, runner backend.Runner, name, value 
 		return err
 	}
 	requests := []backend.Request{{
-		Bound:       backend.Bound{Statement: stmt, Values: [][]byte{[]byte(name), []byte(value)}},
+		Statement: stmt, Values: [][]byte{[]byte(name), []byte(value)},
 		Consistency: k.options.Consistency, Timestamp: backend.Some(timestamp),
 	}}
 	runner.Run(ctx, requests)

@@ -241,7 +241,7 @@ func (k *keyspace) ask(ctx context.Context, text string, values ...[]byte) ([][]
 		return nil, err
 	}
 	var table backend.Table
-	r := backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: k.options.Consistency, SerialConsistency: k.options.SerialConsistency, Sink: &table}
+	r := backend.Request{Statement: stmt, Values: values, Consistency: k.options.Consistency, SerialConsistency: k.options.SerialConsistency, Sink: &table}
 	if len(stmt.Signature().Columns) > 0 {
 		r.Consistency = k.options.readConsistency()
 	}

@@ -58,7 +58,7 @@ func (s *simulator) exec(text string) *backend.Table {
 		s.quiet.statements["engine "+text] = must(s.engine.Prepare(s.t.Context(), scheduleKeyspace, must(syntax.Parse(text))))
 	}
 	table := &backend.Table{}
-	requests := []backend.Request{{Bound: backend.Bound{Statement: s.quiet.statements["engine "+text]}, Consistency: backend.One, Sink: table}}
+	requests := []backend.Request{{Statement: s.quiet.statements["engine "+text], Consistency: backend.One, Sink: table}}
 	s.engine.Run(s.t.Context(), requests)
 	table.Columns = requests[0].Result.Columns
 	return must(table, requests[0].Err)

@@ -471,7 +471,7 @@ func TestNewBucketsAndDrop(t *testing.T) {
 		db.do("INSERT INTO readings (sensor, at, value) VALUES (1, '2025-01-01', 1) USING TTL 1000")
 		db.do("INSERT INTO readings (sensor, at, value) VALUES (1, '2025-03-01', 2)")
 		old, stale := db.Layouts()[0].Tables[0].Name, must(db.prepare(recent))
-		page := []backend.Request{{Bound: backend.Bound{Statement: stale}, Consistency: backend.One, PageSize: 1}}
+		page := []backend.Request{{Statement: stale, Consistency: backend.One, PageSize: 1}}
 		db.Run(t.Context(), page)
 		state := page[0].Result.PagingState
 

@@ -335,7 +335,7 @@ func randomReads(r *rand.Rand, q *model.Select, existing []*layout.Table) (reads
 // given fields and more or less suits the query.
 func randomTable(r *rand.Rand, q *model.Select, at model.Path, fixed []model.Field) *layout.Table {
 	t := &layout.Table{Name: "copy", Role: layout.Copy, Entity: layout.EntityAt(q.Root, at)}
-	read := layout.Read{Access: layout.Access{At: at}}
+	read := layout.Read{At: at}
 	local := func(p model.Path) (model.Path, bool) {
 		p, ok := read.Within(p)
 		return p, ok && !slices.ContainsFunc(p.References(), func(ref *model.Reference) bool { return ref.Cyclic })

@@ -76,7 +76,7 @@ func (a *auction) call(text string, times int) {
 	stmt, requests := must(a.prepare(text)), make([]backend.Request, times)
 	for i := range requests {
 		values := each(stmt.Signature().Params, func(p schema.ColumnSpec) []byte { return a.value(p, strings.HasPrefix(text, "SELECT")) })
-		requests[i] = backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Consistency: backend.LocalQuorum, PageSize: 5000}
+		requests[i] = backend.Request{Statement: stmt, Values: values, Consistency: backend.LocalQuorum, PageSize: 5000}
 	}
 	a.Run(a.t.Context(), requests)
 	a.Poll(a.t.Context())

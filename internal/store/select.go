@@ -404,7 +404,7 @@ func (r *selectRun) passes(filters []filter, row [][]byte) bool {
 
 // subrequest returns a request to the database on the run's behalf.
 func (r *selectRun) subrequest(stmt backend.Statement, values [][]byte, sink backend.Sink) backend.Request {
-	down := backend.Request{Bound: backend.Bound{Statement: stmt, Values: values}, Sink: sink, Consistency: r.request.Consistency}
+	down := backend.Request{Statement: stmt, Values: values, Sink: sink, Consistency: r.request.Consistency}
 	if r.home.protocol == nil { // as with writes, a cluster keeps its own time
 		down.NowSeconds, down.Ordered = r.request.NowSeconds, true
 	}

@@ -80,7 +80,7 @@ func (p *process) send(text string, values ...[]byte) (*backend.Table, error) {
 		p.statements[text] = must(p.store.Prepare(p.sim.t.Context(), scheduleKeyspace, must(syntax.Parse(text))))
 	}
 	table := &backend.Table{}
-	requests := []backend.Request{{Bound: backend.Bound{Statement: p.statements[text], Values: values}, Consistency: backend.Quorum, Sink: table}}
+	requests := []backend.Request{{Statement: p.statements[text], Values: values, Consistency: backend.Quorum, Sink: table}}
 	p.store.Run(p.sim.t.Context(), requests)
 	table.Columns = requests[0].Result.Columns
 	return table, requests[0].Err

@@ -242,7 +242,7 @@ func TestMovesLeaveNoTombstonesOnTheEmbeddedEngine(t *testing.T) {
 	db.Run(t.Context(), requests)
 	db.expect("SELECT id, score FROM players ORDER BY score", "1 1500")
 	for _, table := range []string{"players ORDER BY score", l.Plans[l.Model.Queries[0]].Reads[0].Table.Name} {
-		read := []backend.Request{{Bound: backend.Bound{Statement: must(db.prepare("SELECT id FROM " + table))}, Consistency: backend.One}}
+		read := []backend.Request{{Statement: must(db.prepare("SELECT id FROM " + table)), Consistency: backend.One}}
 		if db.Run(t.Context(), read); read[0].Err != nil || len(read[0].Result.Warnings) > 0 {
 			t.Errorf("reading %s: %v, %v", table, read[0].Err, read[0].Result.Warnings)
 		}

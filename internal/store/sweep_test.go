@@ -123,7 +123,7 @@ func TestSweepReadsPastTheTombstoneLimit(t *testing.T) {
 		if i%2 == 0 {
 			id = types.MinTimeUUID(-int64(i) << 26) // as a birth has
 		}
-		requests[i] = backend.Request{Bound: backend.Bound{Statement: remove, Values: [][]byte{id}}, Consistency: backend.One}
+		requests[i] = backend.Request{Statement: remove, Values: [][]byte{id}, Consistency: backend.One}
 	}
 	db.inner.Run(t.Context(), requests)
 	if _, err := db.send(backend.Request{}, "SELECT id FROM partita_journal"); err == nil {
@@ -200,7 +200,7 @@ func TestDriverCannotWeakenAWrite(t *testing.T) {
 		"SELECT age FROM people WHERE team = 'red'":       {backend.LocalOne},
 	} {
 		clear(levels)
-		requests := []backend.Request{{Bound: backend.Bound{Statement: must(db.prepare(text))}, Consistency: backend.LocalOne}}
+		requests := []backend.Request{{Statement: must(db.prepare(text)), Consistency: backend.LocalOne}}
 		if db.Run(t.Context(), requests); requests[0].Err != nil || len(levels) != 1 || !levels[want] {
 			t.Errorf("%s used %v, and returned %v", text, levels, requests[0].Err)
 		}

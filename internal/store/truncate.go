@@ -67,7 +67,7 @@ func (t *txn) deleteEachRow(e *entity) error {
 	}
 	return t.eachStoredKey(e.home, e.source, func(keys [][][]byte) error {
 		return inParallel(len(keys), t.options.Concurrency, func(i int) error {
-			r := &backend.Request{Bound: backend.Bound{Statement: remove, Values: keys[i]}}
+			r := &backend.Request{Statement: remove, Values: keys[i]}
 			run(t.ctx, t.runner, r)
 			return r.Err
 		})

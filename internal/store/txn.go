@@ -76,7 +76,7 @@ func (k *keeper) Row(values [][]byte) error {
 // add queues a write for flush, which the result points to until the next.
 func (t *txn) add(stmt backend.Statement, values [][]byte) *backend.Request {
 	t.requests = append(t.requests, backend.Request{
-		Bound:       backend.Bound{Statement: stmt, Values: values},
+		Statement: stmt, Values: values,
 		Consistency: t.options.Consistency, SerialConsistency: t.options.SerialConsistency,
 		NowSeconds: t.pinned, Alongside: true, Ordered: t.pinned.Set,
 	})

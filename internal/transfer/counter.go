@@ -68,7 +68,7 @@ func (w *counters) write(ctx context.Context, rows []*row) {
 func (w *counters) set(ctx context.Context, p counterPart, rows []*row) {
 	reads, found := make([]backend.Request, len(rows)), make([]backend.Table, len(rows))
 	for i, r := range rows {
-		reads[i] = backend.Request{Bound: backend.Bound{Statement: p.read, Values: pick(r.values, p.key)}, Consistency: w.db.Reads, Sink: &found[i]}
+		reads[i] = backend.Request{Statement: p.read, Values: pick(r.values, p.key), Consistency: w.db.Reads, Sink: &found[i]}
 	}
 	w.db.Run(ctx, reads)
 	var adds []backend.Request

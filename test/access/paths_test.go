@@ -71,7 +71,7 @@ func TestRequestsSentTogetherAreJudgedApart(t *testing.T) {
 	ann, tables := n.as(t, "ann"), "tuuttu"
 	for i, table := range tables {
 		text := fmt.Appendf(nil, "INSERT INTO guarded.%c (k, v) VALUES (%d, 'x')", table, i)
-		ann.Send(int16(i), &protocol.Query{Text: text, Params: client.Params{Consistency: ann.Consistency}})
+		ann.Send(int16(i), &protocol.Query{Text: text, Consistency: ann.Consistency})
 	}
 	for range tables {
 		var reply client.Reply

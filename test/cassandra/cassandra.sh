@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs real Apache Cassandra on loopback, without Docker. Needs JDK 17 and Maven.
+# Runs real Apache Cassandra on loopback, without Docker. Needs Maven 3.10, and a JDK 17 that java17.sh finds.
 set -euo pipefail
 
 usage() {
@@ -46,6 +46,7 @@ done
 cluster=$cache/cluster-$port
 
 resolve() {
+  "$here/java17.sh" >/dev/null
   [[ -d $jars ]] && return
   mvn -B -q -f "$here/pom.xml" dependency:copy-dependencies \
     -DincludeScope=runtime -DoutputDirectory="$jars.partial" >&2
@@ -109,7 +110,8 @@ certify() {
 }
 
 launch() {
-  local n=$1 dir=$cluster/node$1 package flags
+  local n=$1 dir=$cluster/node$1 java package flags
+  java=$("$here/java17.sh")
   mkdir -p "$dir/triggers"
   config "$n" >"$dir/cassandra.yaml"
   flags=(
@@ -141,7 +143,7 @@ launch() {
     jdk.management/com.sun.management.internal; do
     flags+=(--add-opens "$package=ALL-UNNAMED")
   done
-  nohup java "${flags[@]}" -cp "$jars/*" org.apache.cassandra.service.CassandraDaemon \
+  nohup "$java" "${flags[@]}" -cp "$jars/*" org.apache.cassandra.service.CassandraDaemon \
     </dev/null >"$dir/log" 2>&1 &
   echo $! >"$dir/pid"
 }

@@ -94,7 +94,7 @@ func TestNodeTour(t *testing.T) {
 
 func TestJavaTour(t *testing.T) {
 	host, port := split(serve(t))
-	checkTour(t, output(t, "java", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8", "-XX:TieredStopAtLevel=1",
+	checkTour(t, output(t, "java", "-Dstdout.encoding=UTF-8", "-XX:TieredStopAtLevel=1",
 		"-cp", installed(t, "java/*"), "java/Tour.java", host, port))
 }
 

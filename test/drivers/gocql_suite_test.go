@@ -35,7 +35,7 @@ var gocqlFailures = []string{
 }
 
 // gocqlPasses is how many tests pass on Cassandra 5.0.9, by protocol version.
-var gocqlPasses = map[int]int{4: 131, 5: 139}
+var gocqlPasses = map[int]int{4: 134, 5: 142}
 
 var verdict = regexp.MustCompile(`(?m)^ *--- (PASS|FAIL|SKIP): (\S+)`)
 

@@ -55,7 +55,8 @@ func TestSparkAgreesOnBrands(t *testing.T) {
 		args = append(args, "--add-opens=java.base/"+opened+"=ALL-UNNAMED")
 	}
 	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
-	out := output(t, "java", append(append(args, "spark/Brands.java"), targets...)...)
+	java := strings.TrimSpace(output(t, "../cassandra/java17.sh")) // the connector has no release for Spark 4
+	out := output(t, java, append(append(args, "spark/Brands.java"), targets...)...)
 	for _, target := range targets {
 		for _, line := range want {
 			at := strings.LastIndex(line, ",") + 1

@@ -43,7 +43,7 @@ func (f *fixture) flood(text string, times int) *client.Conn {
 	f.t.Helper()
 	c := f.dial(client.Options{Version: 4})
 	for i := range times {
-		c.Send(int16(i), &protocol.Query{Text: []byte(text), Params: client.Params{Consistency: backend.One}})
+		c.Send(int16(i), &protocol.Query{Text: []byte(text), Consistency: backend.One})
 	}
 	check(f.t, c.Flush())
 	return c

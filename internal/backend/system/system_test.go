@@ -84,7 +84,7 @@ func (n *node) request(text string) backend.Request {
 	if err != nil {
 		n.t.Fatal(err)
 	}
-	return backend.Request{Bound: backend.Bound{Statement: s}, Consistency: backend.One}
+	return backend.Request{Statement: s, Consistency: backend.One}
 }
 
 func spell(table *backend.Table) (rows []string) {

@@ -33,7 +33,7 @@ type aggregation struct {
 }
 
 func (s *Scope) selectorCompiler(t *schema.Table) *selectorCompiler {
-	return &selectorCompiler{checker: checker{scope: s, keyspace: t.Keyspace, table: t, selecting: true}}
+	return &selectorCompiler{scope: s, keyspace: t.Keyspace, table: t, selecting: true}
 }
 
 // outermost compiles a whole selector.

@@ -171,12 +171,7 @@ func holdsMarker(n node) bool {
 	case *composite:
 		operands = n.parts
 	}
-	for _, operand := range operands {
-		if holdsMarker(operand) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(operands, holdsMarker)
 }
 
 func (c *checker) tupleTerm(x *syntax.TupleLiteral, receiver schema.ColumnSpec) (node, error) {

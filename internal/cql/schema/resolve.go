@@ -87,8 +87,7 @@ func (k *Keyspace) resolveCollection(name *syntax.TypeName, frozen bool) (*types
 
 // checkElements refuses what a collection cannot hold.
 func checkElements(collection *syntax.TypeName, frozen bool) error {
-	for i := len(collection.Args) - 1; i >= 0; i-- {
-		elem := collection.Args[i]
+	for i, elem := range slices.Backward(collection.Args) {
 		refuse := func(rule string) *diag.Error {
 			if frozen {
 				return diag.Invalidf("%s: frozen<%s>", rule, collection).At(elem)

@@ -3,8 +3,6 @@ package syntax
 import (
 	"strings"
 	"unicode/utf8"
-
-	"github.com/partita-db/partita/internal/cql/diag"
 )
 
 // What can be wrong with a token.
@@ -39,11 +37,11 @@ func (l *lexer) at(i int) byte {
 }
 
 func (l *lexer) token(kind tokenKind, start, end int) token {
-	return token{Span: diag.Span{Start: start, End: end}, kind: kind, text: l.src[start:end]}
+	return token{Start: start, End: end, kind: kind, text: l.src[start:end]}
 }
 
 func illegal(problem string, start, end int) token {
-	return token{Span: diag.Span{Start: start, End: end}, kind: illegalToken, text: problem}
+	return token{Start: start, End: end, kind: illegalToken, text: problem}
 }
 
 func (l *lexer) constant(kind LiteralKind, start, end int) token {
@@ -143,7 +141,7 @@ func enclosed(kind tokenKind, text string, start, end int) token {
 	if !utf8.ValidString(text) {
 		return illegal(badEncoding, start, end)
 	}
-	return token{Span: diag.Span{Start: start, End: end}, kind: kind, literal: StringLiteral, text: text}
+	return token{Start: start, End: end, kind: kind, literal: StringLiteral, text: text}
 }
 
 func (l *lexer) alphanumeric(start int) token {

@@ -248,7 +248,7 @@ func (p *parser) deepen() {
 }
 
 // separated parses one or more items.
-func separated[T any](p *parser, separator string, item func(*parser) T) []T {
+func (p *parser) separated[T any](separator string, item func(*parser) T) []T {
 	first := item(p)
 	if !p.tok.is(separator) {
 		return []T{first}
@@ -261,19 +261,19 @@ func separated[T any](p *parser, separator string, item func(*parser) T) []T {
 }
 
 // parenthesised parses (item, ...).
-func parenthesised[T any](p *parser, item func(*parser) T) []T {
+func (p *parser) parenthesised[T any](item func(*parser) T) []T {
 	p.expect("(")
-	items := separated(p, ",", item)
+	items := p.separated(",", item)
 	p.closeList(")")
 	return items
 }
 
 // listUntil parses any number of items, and the bracket that closes them.
-func listUntil[T any](p *parser, closer string, item func(*parser) T) []T {
+func (p *parser) listUntil[T any](closer string, item func(*parser) T) []T {
 	if p.accept(closer) {
 		return nil
 	}
-	items := separated(p, ",", item)
+	items := p.separated(",", item)
 	p.closeList(closer)
 	return items
 }

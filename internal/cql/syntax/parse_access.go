@@ -118,7 +118,7 @@ func (p *parser) places(kind string) []*Literal {
 		return []*Literal{}
 	}
 	p.expect(kind, "{")
-	names := separated(p, ",", func(p *parser) *Literal { return p.literalOf(StringLiteral, "a name in single quotes") })
+	names := p.separated(",", func(p *parser) *Literal { return p.literalOf(StringLiteral, "a name in single quotes") })
 	p.closeList("}")
 	return names
 }
@@ -197,7 +197,7 @@ func (p *parser) resource() Resource {
 	case named && p.accept("function"):
 		name := p.functionName()
 		p.expect("(")
-		listUntil(p, ")", (*parser).typeName)
+		p.listUntil(")", (*parser).typeName)
 		return Resource{OneFunction, name}
 	}
 	p.accept("table")

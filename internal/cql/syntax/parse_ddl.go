@@ -20,7 +20,7 @@ func (p *parser) alterKeyspace(start int) *AlterKeyspace {
 }
 
 func (p *parser) properties() []Property {
-	return p.distinct(separated(p, "and", (*parser).property))
+	return p.distinct(p.separated("and", (*parser).property))
 }
 
 func (p *parser) distinct(properties []Property) []Property {
@@ -106,7 +106,7 @@ func (p *parser) createTable(start int) *CreateTable {
 			s.CompactStorage = true
 		case p.acceptPair("clustering", "order"):
 			p.expect("by")
-			s.Order = append(s.Order, parenthesised(p, (*parser).clusteringOrder)...)
+			s.Order = append(s.Order, p.parenthesised((*parser).clusteringOrder)...)
 		default:
 			s.With = append(s.With, p.property())
 		}
@@ -150,14 +150,14 @@ func (p *parser) primaryKey() PrimaryKey {
 		key.Partition = []Ident{p.declaredColumn()}
 	}
 	if p.accept(",") {
-		key.Clustering = separated(p, ",", (*parser).declaredColumn)
+		key.Clustering = p.separated(",", (*parser).declaredColumn)
 	}
 	p.closeList(")")
 	key.Span = p.since(start)
 	return key
 }
 
-func (p *parser) columnList() []Ident { return parenthesised(p, (*parser).declaredColumn) }
+func (p *parser) columnList() []Ident { return p.parenthesised((*parser).declaredColumn) }
 
 func (p *parser) clusteringOrder() ClusteringOrder {
 	return ClusteringOrder{p.declaredColumn(), p.choice("asc", "desc") == "desc"}
@@ -193,7 +193,7 @@ func (p *parser) alterTable(start int) *AlterTable {
 	switch p.choice("add", "drop", "rename", "alter", "with") {
 	case "add":
 		s.Lenient = p.ifNotExists()
-		s.Add = oneOrSeveral(p, (*parser).columnDef)
+		s.Add = p.oneOrSeveral((*parser).columnDef)
 	case "drop":
 		p.dropColumns(s)
 	case "rename":
@@ -208,9 +208,9 @@ func (p *parser) alterTable(start int) *AlterTable {
 	return s
 }
 
-func oneOrSeveral[T any](p *parser, item func(*parser) T) []T {
+func (p *parser) oneOrSeveral[T any](item func(*parser) T) []T {
 	if p.tok.is("(") {
-		return parenthesised(p, item)
+		return p.parenthesised(item)
 	}
 	return []T{item(p)}
 }
@@ -221,7 +221,7 @@ func (p *parser) dropColumns(s *AlterTable) {
 		return
 	}
 	s.Lenient = p.ifExists()
-	s.Drop = oneOrSeveral(p, (*parser).declaredColumn)
+	s.Drop = p.oneOrSeveral((*parser).declaredColumn)
 	if p.acceptPhrase("using", "timestamp") {
 		s.DropTime = p.literalOf(IntegerLiteral, "a whole number")
 	}
@@ -247,7 +247,7 @@ func (p *parser) newType(name Ident) *ColumnDef {
 }
 
 func (p *parser) renames(what string) []Rename {
-	return separated(p, "and", func(p *parser) Rename {
+	return p.separated("and", func(p *parser) Rename {
 		from := p.name(what)
 		p.expect("to")
 		return Rename{from, p.name(what)}
@@ -287,7 +287,7 @@ func (p *parser) createIndex(start int) *CreateIndex {
 	p.expect("on")
 	s.Table = p.tableName()
 	p.expect("(")
-	s.Targets = listUntil(p, ")", (*parser).indexTarget)
+	s.Targets = p.listUntil(")", (*parser).indexTarget)
 	if p.accept("using") {
 		s.Using = p.literalOf(StringLiteral, "the index's class as a string, such as 'sai'")
 	}

@@ -215,7 +215,7 @@ func (p *parser) marker() Expr {
 func (p *parser) call(argument rule) Expr {
 	name := p.functionName()
 	p.expect("(")
-	args := listUntil(p, ")", argument)
+	args := p.listUntil(")", argument)
 	return &Call{p.since(name.Start), name, args}
 }
 
@@ -299,13 +299,13 @@ func (p *parser) typeHint(operand rule) Expr {
 func (p *parser) listLiteral(element rule) Expr {
 	start := p.tok.Start
 	p.expect("[")
-	elems := listUntil(p, "]", element)
+	elems := p.listUntil("]", element)
 	return &ListLiteral{p.since(start), elems}
 }
 
 func (p *parser) tupleLiteral(element rule) Expr {
 	start := p.tok.Start
-	elems := parenthesised(p, element)
+	elems := p.parenthesised(element)
 	return &TupleLiteral{p.since(start), elems}
 }
 
@@ -345,7 +345,7 @@ func (p *parser) atFieldLiteral() bool {
 func (p *parser) userLiteral() Expr {
 	start, u := p.tok.Start, &UserLiteral{}
 	p.expect("{")
-	u.Values = separated(p, ",", func(p *parser) Expr {
+	u.Values = p.separated(",", func(p *parser) Expr {
 		u.Fields = append(u.Fields, p.fieldName())
 		p.expect(":")
 		return p.term()

@@ -9,7 +9,7 @@ const (
 )
 
 func (p *parser) where(style relationStyle) []Relation {
-	return separated(p, "and", func(p *parser) Relation {
+	return p.separated("and", func(p *parser) Relation {
 		if p.written(p.tok) == "expr" && p.at(p.tok.End) == '(' {
 			return p.indexExpression(style)
 		}
@@ -38,7 +38,7 @@ func (p *parser) relation(style relationStyle) Relation {
 	switch {
 	case p.tok.is("token"):
 		name := p.functionName()
-		columns := parenthesised(p, func(p *parser) Expr { return p.column() })
+		columns := p.parenthesised(func(p *parser) Expr { return p.column() })
 		r.Left = &Call{p.since(start), name, columns}
 		r.Op, r.Right = p.comparison(), p.term()
 	case p.tok.is("(") && p.atColumnTuple():
@@ -103,7 +103,7 @@ func (p *parser) predicate(r *Relation, wholeColumn bool) {
 			return
 		}
 		p.expect("(")
-		r.List = listUntil(p, ")", (*parser).term)
+		r.List = p.listUntil(")", (*parser).term)
 	case wholeColumn && p.accept("contains"):
 		r.Op = Contains
 		if p.tok.is("key") && !p.peekIs(".") {
@@ -138,7 +138,7 @@ func (p *parser) tupleRelation(r *Relation, style relationStyle) {
 		return
 	}
 	p.expect("(")
-	r.List = listUntil(p, ")", p.tupleRule())
+	r.List = p.listUntil(")", p.tupleRule())
 }
 
 // tupleRule returns the rule for the tuples that begin here: a list of them is
@@ -184,7 +184,7 @@ func (p *parser) conditions() Conditions {
 			return Conditions{Exists: true}
 		}
 	}
-	return Conditions{If: separated(p, "and", (*parser).condition)}
+	return Conditions{If: p.separated("and", (*parser).condition)}
 }
 
 func (p *parser) condition() Relation {

@@ -5,7 +5,7 @@ func (p *parser) selectStatement() Statement {
 	p.expect("select")
 	s.JSON = p.acceptModifier("json")
 	s.Distinct = p.acceptModifier("distinct")
-	s.Selectors = separated(p, ",", (*parser).resultColumn)
+	s.Selectors = p.separated(",", (*parser).resultColumn)
 	p.noteStars(s.Selectors)
 	if !p.accept("from") {
 		p.failList("from")
@@ -19,10 +19,10 @@ func (p *parser) selectStatement() Statement {
 		s.Where = p.where(inSelect)
 	}
 	if p.acceptPhrase("group", "by") {
-		s.GroupBy = separated(p, ",", (*parser).selector)
+		s.GroupBy = p.separated(",", (*parser).selector)
 	}
 	if p.acceptPhrase("order", "by") {
-		s.OrderBy = separated(p, ",", (*parser).ordering)
+		s.OrderBy = p.separated(",", (*parser).ordering)
 	}
 	if p.acceptPhrase("per", "partition", "limit") {
 		s.PerPartitionLimit = p.count()
@@ -103,7 +103,7 @@ func (p *parser) join() Join {
 		"and Partita designs a table that answers it.")
 	j.Alias = p.tableAlias()
 	p.expect("on")
-	j.On = separated(p, "and", (*parser).joinCondition)
+	j.On = p.separated("and", (*parser).joinCondition)
 	j.Span = p.since(start)
 	return j
 }

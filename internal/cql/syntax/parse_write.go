@@ -26,9 +26,9 @@ func (p *parser) insert() *Insert {
 	case p.tok.is("values"):
 		p.failWith("the list of columns", "Name the columns: INSERT INTO t (a, b) VALUES (1, 2).")
 	case p.tok.is("("):
-		s.Columns = parenthesised(p, (*parser).columnName)
+		s.Columns = p.parenthesised((*parser).columnName)
 		p.expect("values")
-		s.Values = parenthesised(p, (*parser).term)
+		s.Values = p.parenthesised((*parser).term)
 	default:
 		p.failChoice("(", "json")
 	}
@@ -55,7 +55,7 @@ func (p *parser) update() *Update {
 	s.Table = p.tableName()
 	s.Using = p.using()
 	p.expect("set")
-	s.Set = separated(p, ",", (*parser).assignment)
+	s.Set = p.separated(",", (*parser).assignment)
 	p.checkCompatible(s.Set)
 	switch {
 	case p.accept("where"):
@@ -163,7 +163,7 @@ func (p *parser) delete() *Delete {
 		p.failWith("FROM or a column name", "To delete whole rows, write DELETE FROM.")
 	}
 	if !p.tok.is("from") {
-		s.Targets = separated(p, ",", (*parser).target)
+		s.Targets = p.separated(",", (*parser).target)
 	}
 	p.closeList("from")
 	s.Table = p.tableName()

@@ -1,11 +1,10 @@
 package types
 
 import (
-	"crypto/rand"
 	"encoding/binary"
-	"encoding/hex"
 	"sync/atomic"
 	"time"
+	"uuid"
 )
 
 // A version 1 UUID counts ticks of 100 ns since 15 October 1582.
@@ -16,11 +15,8 @@ const (
 
 // NewUUID returns a random, version 4 UUID.
 func NewUUID() []byte {
-	v := make([]byte, 16)
-	rand.Read(v)
-	v[6] = v[6]&0x0F | 0x40
-	v[8] = v[8]&0x3F | 0x80
-	return v
+	v := uuid.NewV4()
+	return v[:]
 }
 
 var (
@@ -78,17 +74,13 @@ func timeUUIDHigh(ticks uint64) uint64 {
 
 func uuidTicks(high uint64) uint64 { return high&0xFFF<<48 | high&0xFFFF0000<<16 | high>>32 }
 
+// parseUUID reads the one form that CQL has, of the several that uuid.Parse takes.
 func parseUUID(text string) ([]byte, bool) {
-	if len(text) != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-' {
-		return nil, false
-	}
-	v, err := hex.DecodeString(text[:8] + text[9:13] + text[14:18] + text[19:23] + text[24:])
-	return v, err == nil
+	v, err := uuid.Parse(text)
+	return v[:], err == nil && len(text) == 36
 }
 
 func appendUUID(dst, v []byte) []byte {
-	for _, group := range [...][]byte{v[:4], v[4:6], v[6:8], v[8:10]} {
-		dst = append(hex.AppendEncode(dst, group), '-')
-	}
-	return hex.AppendEncode(dst, v[10:])
+	dst, _ = uuid.UUID(v).AppendText(dst) // which cannot fail
+	return dst
 }

@@ -26,7 +26,7 @@ func randomVersion(r *rand.Rand) []byte {
 		if c.Slot == ColumnSlot(3) {
 			c.Path = []byte{byte(r.IntN(3))}
 			if r.IntN(4) == 0 {
-				cells = append(cells, Cell{Slot: c.Slot, Stamp: Stamp{Timestamp: live.Timestamp - 1, Dead: true}})
+				cells = append(cells, Cell{Slot: c.Slot, Timestamp: live.Timestamp - 1, Dead: true})
 			}
 		}
 		if r.IntN(4) == 0 {
@@ -64,7 +64,7 @@ func TestMergeDoesNotDependOnOrderOrGrouping(t *testing.T) {
 }
 
 func TestARowCutWithinACellIsDamaged(t *testing.T) {
-	row := AppendRow(nil, []Cell{{Slot: ColumnSlot(200), Stamp: Stamp{Timestamp: 7, TTL: 300, Deadline: 1e9}, Path: []byte("p"), Value: []byte("value")}})
+	row := AppendRow(nil, []Cell{{Slot: ColumnSlot(200), Timestamp: 7, TTL: 300, Deadline: 1e9, Path: []byte("p"), Value: []byte("value")}})
 	for n := 1; n < len(row); n++ {
 		if _, err := Merge(nil, row[:n], nil); !errors.Is(err, ErrCorrupt) {
 			t.Errorf("the first %d of %d bytes: got %v", n, len(row), err)

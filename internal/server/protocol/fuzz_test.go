@@ -28,7 +28,7 @@ func FuzzFrames(f *testing.F) {
 	for _, m := range []message{
 		&Query{Text: []byte("text"), Params: params}, &Execute{ID: []byte{1}, Params: params}, &Prepare{Keyspace: "k"},
 		&Batch{Entries: []BatchEntry{{ID: []byte{1}, Values: params.Values}}}, &Failure{Error: diag.Invalidf("no")},
-		&Result{Result: backend.Result{Kind: backend.Rows, Columns: columns}}, &Prepared{Signature: backend.Signature{Params: columns}},
+		&Result{Kind: backend.Rows, Columns: columns}, &Prepared{Params: columns},
 	} {
 		for i, framing := range framings {
 			f.Add(m.Append(nil, V3+Version(i%3)), uint8(i))

@@ -164,11 +164,12 @@ func TestDecompressionIsBoundedBetweenFills(t *testing.T) {
 }
 
 func TestParamsRoundTrip(t *testing.T) {
-	sent := Query{Text: []byte("text"), Params: Params{
+	sent := Query{
+		Text:   []byte("text"),
 		Values: [][]byte{nil, {}, {1}, types.Unset}, Names: []string{"a", "b", "c", "d"},
 		Consistency: backend.Quorum, SerialConsistency: backend.LocalSerial, SkipMetadata: true,
 		PageSize: 7, PagingState: []byte{9}, Timestamp: backend.Some(-1), Keyspace: "k", NowSeconds: backend.Some(1 << 31),
-	}}
+	}
 	d := Decoder{rest: sent.Append(nil, V5), version: V5}
 	var got Query
 	if got.Decode(&d); d.err != nil || !reflect.DeepEqual(got, sent) || !types.IsUnset(got.Values[3]) || types.IsUnset(got.Values[1]) {

@@ -171,7 +171,7 @@ func (p *Prepared) Append(dst []byte, v Version) []byte {
 		}
 	}
 	dst = AppendColumns(dst, p.Params, v)
-	result := Result{Result: backend.Result{Columns: p.Columns}, NoMetadata: len(p.Columns) == 0}
+	result := Result{Columns: p.Columns, NoMetadata: len(p.Columns) == 0}
 	return result.appendMetadata(dst, v)
 }
 

@@ -8,7 +8,7 @@
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.12</artifactId>
-      <version>3.5.3</version>
+      <version>3.5.10</version>
     </dependency>
     <dependency>
       <groupId>com.datastax.spark</groupId>
