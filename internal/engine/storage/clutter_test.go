@@ -28,6 +28,14 @@ func TestReadsOfAQueueAskForItsCleanUp(t *testing.T) {
 		if err = cmp.Or(err, s.Commit()); err != nil {
 			t.Fatal(err)
 		}
+		if i > 0 {
+			continue
+		}
+		// With no older file below it, Pebble would move the queue's file down as it
+		// is, and drop the deleted keys a moment later, in the background.
+		if err := db.pebble.Compact(t.Context(), []byte{0}, []byte{0xFF}, false); err != nil {
+			t.Fatal(err)
+		}
 	}
 	asksForCleanUp := func() bool {
 		for range 100 {
