@@ -40,7 +40,7 @@ func (k *keyspace) deploy(ctx context.Context, wanted *layout.Layout) error {
 		return diag.Invalidf("keyspace %s was deployed by a client that took this database for a cluster", k.name).
 			Hintf("Serve the database without the model, and go on connecting that way.")
 	}
-	notes, err := k.notes(ctx)
+	notes, err := k.onceKnown(ctx, func() (map[string]note, error) { return k.notes(ctx) })
 	if err != nil {
 		return err
 	}

@@ -118,6 +118,36 @@ func TestDeploymentResumes(t *testing.T) {
 	}
 }
 
+// lagging is a cluster whose nodes at first cannot use a table that they list.
+type lagging struct {
+	backend.Backend
+	prefix string // of the statements that fail
+	errors *[]error
+}
+
+func (l lagging) Prepare(ctx context.Context, keyspace string, parsed *syntax.Parsed) (backend.Statement, error) {
+	if left := *l.errors; len(left) > 0 && strings.HasPrefix(parsed.Source, l.prefix) {
+		*l.errors = left[1:]
+		return nil, left[0]
+	}
+	return l.Backend.Prepare(ctx, keyspace, parsed)
+}
+
+func TestDeploymentWaitsForNodesToLearnOfTheDesignTable(t *testing.T) {
+	for _, prefix := range []string{"SELECT name, value", "UPDATE " + layout.DesignTable} {
+		db := startProtocol(t)
+		l := db.design(people)
+		db.deploy(nil).do(l.Preamble()[0])
+		db.do("CREATE TABLE " + layout.DesignTable + " (name text PRIMARY KEY, value text)") // as another process would
+		left := []error{diag.Errorf(diag.Server, "Unknown CF"), diag.Invalidf("table does not exist"), diag.Errorf(diag.Unauthorized, "no")}
+		db.inner = lagging{db.inner, prefix, &left}
+		if _, err := db.open(l); err == nil || diag.From(err).Code != diag.Unauthorized {
+			t.Fatalf("%s: got %v, where only the last error is final", prefix, err)
+		}
+		db.deploy(l).expect("SELECT count(*) FROM people", "0")
+	}
+}
+
 func TestFirstDeploymentLeavesOtherTablesAlone(t *testing.T) {
 	db := startEmbedded(t)
 	l := db.design(people)

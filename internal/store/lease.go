@@ -2,11 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/partita-db/partita/internal/backend"
+	"github.com/partita-db/partita/internal/cql/diag"
 	"github.com/partita-db/partita/internal/cql/types"
 	"github.com/partita-db/partita/internal/layout"
 )
@@ -19,6 +22,7 @@ const (
 	takeLease    = "UPDATE " + layout.DesignTable + " USING TTL 30 SET value = ?" + leaseRow + " IF value IN (null, ?)"
 	releaseLease = "DELETE FROM " + layout.DesignTable + leaseRow + " IF value = ?"
 	leasePoll    = 200 * time.Millisecond
+	schemaLag    = 4 * time.Second // the longest pause for nodes to learn of the table
 )
 
 // withLease calls fn once no other process is deploying the keyspace, whose
@@ -29,8 +33,9 @@ func (k *keyspace) withLease(ctx context.Context, fn func() error) error {
 	}
 	k.lease = types.UUID.AppendText(nil, types.NewUUID())
 	defer func() { k.lease = nil }()
+	take := func() (bool, error) { return k.onLease(ctx, takeLease, k.lease, k.lease) }
 	for {
-		if held, err := k.onLease(ctx, takeLease, k.lease, k.lease); err != nil {
+		if held, err := k.onceKnown(ctx, take); err != nil {
 			return err
 		} else if held {
 			break
@@ -42,6 +47,21 @@ func (k *keyspace) withLease(ctx context.Context, fn func() error) error {
 		return err
 	}
 	return fn()
+}
+
+// onceKnown runs a statement on the design table, which another process may have
+// only just created. A node lists a table a moment before it can use it, and other
+// nodes hear of it later still, so the errors that this gives are tried again.
+func (k *keyspace) onceKnown[T any](ctx context.Context, run func() (T, error)) (T, error) {
+	tooEarly := []diag.Code{diag.Server, diag.Invalid, diag.ReadFailure, diag.WriteFailure}
+	for pause := leasePoll / 4; ; pause *= 2 {
+		result, err := run()
+		failure, fromNode := errors.AsType[*diag.Error](err)
+		if k.protocol == nil || !fromNode || !slices.Contains(tooEarly, failure.Code) || pause > schemaLag || ctx.Err() != nil {
+			return result, err
+		}
+		sleep(ctx, pause)
+	}
 }
 
 // renewLease makes sure that a lease, if one was taken, is held for a while yet.
