@@ -147,7 +147,7 @@ func (db *DB) giveBackSpace() {
 		}
 		db.reclaimDropped()
 		if time.Since(since) >= idleTime {
-			if db.written.Load()-seen < tidyBytes {
+			if db.written.Load()-seen < leastTidy {
 				db.shedLogs(idleLogBytes)
 			}
 			seen, since = db.written.Load(), time.Now()
