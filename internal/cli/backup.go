@@ -19,7 +19,7 @@ A server or a program that has it open goes on reading and writing meanwhile.
 The copy is a data folder. To restore it, name it with --data, or put it in the original's place.`,
 		Example: `  partita backup --data partita-data --to backups/monday
   partita serve --data backups/monday`,
-		Args: cobra.NoArgs,
+		Args: takes("", 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if data == "" || to == "" {
 				return usagef("--data and --to each need the name of a folder")

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ with a table that would serve it, and warns of designs that run but will hurt.
 It needs no database. The exit code is 1 if there is an error.`,
 		Example: `  partita check schema.cql queries.cql
   partita check --views migrations/*.cql`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes("a FILE", math.MaxInt),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			files := make([]*diag.File, len(paths))
 			for i, path := range paths {

@@ -100,6 +100,19 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// takes checks a command's arguments, given what the first must be, if it is needed.
+func takes(needed string, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0 && needed != "":
+			return fmt.Errorf("%s needs %s: %s", cmd.Name(), needed, cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("the argument %q is one too many: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
 // choice is a flag that takes one of a few words.
 type choice[T ~string] struct {
 	value   *T

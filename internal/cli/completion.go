@@ -33,7 +33,7 @@ a model's entities. Put the line for your shell in its start-up file.`,
   partita completion fish | source
   partita completion powershell | Out-String | Invoke-Expression`,
 		ValidArgs: shells,
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MatchAll(takes("a shell's name", 1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return completionScripts[args[0]](cmd.Root(), cmd.OutOrStdout())
 		},

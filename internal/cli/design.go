@@ -30,7 +30,7 @@ It needs no database, and changes none. Warnings go to standard error.`,
 		Example: `  partita design app.cql
   partita design app.cql --format cql > schema.cql
   partita design app.cql --sample users=users.csv --format html > design.html`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("a MODEL file", 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			m, err := compileModel(cmd, args[0])
 			if err != nil {

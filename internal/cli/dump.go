@@ -34,7 +34,7 @@ A file given by --out appears only when it is whole.`,
 		Example: `  partita dump --from vehicles > vehicles.csv
   partita dump --cluster 127.0.0.1 --from shop.items --out items.jsonl
   partita dump --from vehicles | partita load app.cql --cluster 127.0.0.1 --into vehicles -`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes("", 1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)

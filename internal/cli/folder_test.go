@@ -17,6 +17,8 @@ func TestBackupAndRestore(t *testing.T) {
 		{args: words("backup --data", data, "--to", to), code: exitFailed, stderr: "there is no database in"},
 		{args: words("shell", model, "--data", data, "-e", "INSERT INTO notes (id, topic) VALUES (1, 'a')")},
 		{args: words("backup --data", data), code: exitUsage, stderr: `"to" not set`},
+		{args: words("backup --data", data, "there"), code: exitUsage, stderr: `the argument "there" is one too many`},
+		{args: words("verify --data", data), code: exitUsage, stderr: "verify needs a MODEL file: partita verify MODEL"},
 		{args: words("backup --data", data, "--to", to), stdout: "Backed up"},
 		{args: words("backup --data", data, "--to", to), code: exitFailed, stderr: "overwrites nothing"},
 		{args: words("shell --format csv --data", to, "-e", "SELECT id FROM app.notes WHERE topic = 'a'"), stdout: "id\n1\n"},

@@ -21,7 +21,7 @@ did not write itself.`,
 		Example: `  partita gen shop.cql --out internal/shop
 
   //go:generate go tool partita gen shop.cql --out .`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("a MODEL file", 1),
 		RunE: c.run,
 	}
 	cmd.Flags().StringVar(&c.out, "out", "", "write the package into this `folder`")

@@ -43,7 +43,7 @@ the exit code is then 3.`,
 		Example: `  partita load app.cql --into vehicles vehicles.csv
   partita load --cluster 127.0.0.1 --into shop.items items.jsonl
   partita load --dates dmy --columns id,name,added --into items export.csv`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: takes("a FILE", 2),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)

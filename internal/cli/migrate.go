@@ -36,7 +36,7 @@ If it is stopped, run it again, and it goes on from where it was.`,
 		Example: `  partita migrate app.cql --dry-run
   partita migrate app.cql --cluster 10.0.0.1
   partita migrate app.cql --cluster 10.0.0.1 --redesign --drop`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("a MODEL file", 1),
 		RunE: c.onDeployed(c.run),
 	}
 	c.addFlags(cmd)

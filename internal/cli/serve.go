@@ -43,7 +43,7 @@ but loopback needs both that and TLS.`,
   partita serve --memory --listen 127.0.0.1:9043
   partita serve --listen 0.0.0.0:9042 --listen-cert server.pem --listen-key server.key
   partita serve app.cql --cluster 10.0.0.1,10.0.0.2`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes("", 1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)

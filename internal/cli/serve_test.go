@@ -77,7 +77,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 		"serve --memory --listen 0 --metrics localhost": "has no port",
 		"serve --memory --listen 0 --metrics-public":    "needs --metrics",
 		"serve --memory --max-connections 0":            "at least 1",
-		"serve a b":                                     "at most 1 arg",
+		"serve a b":                                     `"b" is one too many`,
 		"serve --memory --sync never":                   "choose one of commit|periodic",
 		"serve --memory --data d":                       "[data memory]",
 		"serve --memory --listen 0.0.0.0:9042":          "needs sign-in and TLS",

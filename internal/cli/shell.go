@@ -41,7 +41,7 @@ statement that fails, and one with a syntax error is not started.`,
 		Example: `  partita shell examples/vehicles/vehicles.cql -f examples/vehicles/rows.cql
   partita shell --connect 127.0.0.1:9042 -e "DESCRIBE TABLES"
   partita shell --format csv -e "SELECT * FROM shop.items" > items.csv`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes("", 1),
 		RunE: c.run,
 	}
 	c.addFlags(cmd)

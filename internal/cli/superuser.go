@@ -26,7 +26,7 @@ in partita shell --data.
 Once a folder has a role, serve makes every client sign in.`,
 		Example: `  partita superuser admin
   partita superuser admin --data /var/lib/partita < password.txt`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("a NAME", 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return t.setSuperuser(cmd, args[0]) },
 	}
 	cmd.Flags().StringVar(&t.data, "data", "./partita-data", "the `folder` of the database")

@@ -28,7 +28,7 @@ with 1 if any differs. Other processes may go on writing meanwhile.
 With --repair, make the copies agree with the source, and then verify again.`,
 		Example: `  partita verify app.cql --cluster 10.0.0.1
   partita verify app.cql --data ./partita-data --repair`,
-		Args: cobra.ExactArgs(1),
+		Args: takes("a MODEL file", 1),
 		RunE: c.onDeployed(c.run),
 	}
 	c.addFlags(cmd)

@@ -19,7 +19,7 @@ func newVersionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print the release, and the formats of data that it reads",
 		Example: "  partita version",
-		Args:    cobra.NoArgs,
+		Args:    takes("", 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), "partita", cmd.Root().Version)
 			return err
