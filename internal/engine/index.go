@@ -143,7 +143,7 @@ func (ix *indexer) keyTerm(x *index, at place, row []byte, yield func(key, value
 
 // entries calls yield with each of a row's entries, and the length of its term.
 func (ix *indexer) entries(x *index, at place, row []byte, yield func(entry []byte, termLen int) error) error {
-	if x.column.Type.Kind == types.KindVector && !x.column.IsKey() {
+	if !query.HasEntries(x.column) {
 		return nil
 	}
 	return ix.terms(x, at, row, func(key, value []byte) error {

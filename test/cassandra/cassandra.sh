@@ -100,6 +100,9 @@ native_transport_timeout: 2m
 counter_write_request_timeout: 2m
 cas_contention_timeout: 2m
 YAML
+  else
+    # In a smaller one, a long statement may be evicted before its first use.
+    echo "prepared_statements_cache_size: 128MiB"
   fi
 }
 

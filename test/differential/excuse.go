@@ -65,12 +65,6 @@ var excuses = []excuse{
 	{"Cassandra's index differs, and without it Cassandra crashes", func(o outcome) bool {
 		return o.unindexed != nil && crashed(o.unindexed)
 	}},
-	{"Cassandra's ANN misses rows beside a filter", func(o outcome) bool {
-		return filterThenNearest.MatchString(o.step.CQL) && o.bothAnswer() && isSubsequence(cells(o.want), cells(o.got))
-	}},
-	{"Cassandra filters by IN only among the nearest rows", func(o outcome) bool {
-		return inThenNearest.MatchString(o.step.CQL) && o.want.Err == nil && len(cells(o.want)) < len(cells(o.got))
-	}},
 	{"the bits of a computed NaN depend on the processor", differsInNaN},
 	{"Cassandra selects a collection whose elements are of the wrong type", mixesElementTypes},
 	{"Cassandra looks for a generic function's user type in the system keyspace", func(o outcome) bool {
@@ -86,12 +80,10 @@ var excuses = []excuse{
 }
 
 var (
-	inThenNearest     = regexp.MustCompile(` IN .* ANN OF .* ALLOW FILTERING`)
 	severalConditions = regexp.MustCompile(` IF [^;]* AND | IF .* IF `)
 	sortsJSON         = regexp.MustCompile(`^SELECT JSON \* .*\bp\d IN .*ORDER BY`)
 	staticElement     = regexp.MustCompile(`WHERE .*\bs\d+(\[| CONTAINS)`)
 	condensesRows     = regexp.MustCompile(` LIMIT | GROUP BY |\b(count|min|max)\(`)
-	filterThenNearest = regexp.MustCompile(`WHERE .*\bv\d .* ANN OF `)
 	badCondition      = regexp.MustCompile(`^Invalid (comparison with|'unset' value in condition|null value for \w+ element access|negative list index)`)
 )
 

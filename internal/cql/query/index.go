@@ -33,8 +33,15 @@ func hasRanges(t *types.Type) bool {
 	return true
 }
 
-// indexFor returns an index that answers c op some value, or nil.
+// HasEntries reports whether the indexes on a column list its values. Vectors
+// outside the primary key are searched by reading them.
+func HasEntries(c *schema.Column) bool { return c.Type.Kind != types.KindVector || c.IsKey() }
+
+// indexFor returns an index in which to look up c op some value, or nil.
 func indexFor(t *schema.Table, c *schema.Column, op syntax.Operator) *schema.Index {
+	if !HasEntries(c) {
+		return nil
+	}
 	var found *schema.Index
 	for _, index := range t.Indexes {
 		// Of a legacy and a storage-attached index, Cassandra prefers the first.

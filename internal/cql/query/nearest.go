@@ -9,6 +9,7 @@ import (
 	"github.com/partita-db/partita/internal/cql/schema"
 	"github.com/partita-db/partita/internal/cql/syntax"
 	"github.com/partita-db/partita/internal/cql/types"
+	"github.com/partita-db/partita/internal/lists"
 )
 
 // Nearest orders rows by their vectors' similarity to a given one.
@@ -103,8 +104,10 @@ func (s *Select) checkVectors() error {
 		return slices.ContainsFunc(r.columns, func(c *schema.Column) bool { return len(t.IndexesOn(c)) == 0 })
 	}
 	if s.Nearest == nil {
-		for _, r := range w.other {
-			if r.first().Type.Kind == types.KindVector && !unindexed(r) {
+		for i, r := range lists.Filter(w.other, func(r *restriction) bool { return r.first().Type.Kind == types.KindVector }) {
+			// Cassandra checks the first alone. It then takes = on another's storage-attached index for ANN, and fails.
+			attached := lists.Filter(t.IndexesOn(r.first()), func(x *schema.Index) bool { return x.StorageAttached })
+			if i == 0 && !unindexed(r) || len(attached) > 0 && slices.Contains(r.operators(), syntax.Eq) {
 				return diag.Invalidf("Vector indexes only support ANN queries").At(r)
 			}
 		}
