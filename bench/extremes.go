@@ -57,7 +57,7 @@ var extremes = []*workload{
 		}),
 	},
 	{
-		key: "trim", title: "Queues of 10: append, read the head, delete the range up to it",
+		key: "trim", title: "Queues of 10: append, read the head, delete up to it",
 		setup: creates([]string{"CREATE TABLE trimmed (p int, c int, PRIMARY KEY (p, c))"}, "", 0, nil),
 		statements: []string{
 			"INSERT INTO trimmed (p, c) VALUES (?, ?)", "SELECT c FROM trimmed WHERE p = ? LIMIT 1", "DELETE FROM trimmed WHERE p = ? AND c <= ?",
@@ -114,7 +114,7 @@ var extremes = []*workload{
 		}),
 	},
 	{
-		key: "churn", title: "A batch of 5 rows with a TTL, a read, then a delete of their partition",
+		key: "churn", title: "Write 5 rows with a TTL, read, delete their partition",
 		setup: creates([]string{"CREATE TABLE carts (p int, c int, PRIMARY KEY (p, c))"}, "", 0, nil),
 		statements: []string{
 			"BEGIN UNLOGGED BATCH " + strings.Repeat("INSERT INTO carts (p, c) VALUES (?, ?) USING TTL 3600; ", 5) + "APPLY BATCH",
