@@ -106,8 +106,7 @@ func (s *Select) checkVectors() error {
 	if s.Nearest == nil {
 		for i, r := range lists.Filter(w.other, func(r *restriction) bool { return r.first().Type.Kind == types.KindVector }) {
 			// Cassandra checks the first alone. It then takes = on another's storage-attached index for ANN, and fails.
-			attached := lists.Filter(t.IndexesOn(r.first()), func(x *schema.Index) bool { return x.StorageAttached })
-			if i == 0 && !unindexed(r) || len(attached) > 0 && slices.Contains(r.operators(), syntax.Eq) {
+			if i == 0 && !unindexed(r) || attachedIndex(t, r.first()) != nil && slices.Contains(r.operators(), syntax.Eq) {
 				return diag.Invalidf("Vector indexes only support ANN queries").At(r)
 			}
 		}
