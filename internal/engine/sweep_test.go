@@ -73,3 +73,16 @@ func TestAnOrderedDeleteLeavesNothingToSweep(t *testing.T) {
 		t.Errorf("read %d rows of %d stored", len(left.Rows), keys[0])
 	}
 }
+
+// This is no transcript, as Cassandra fails the read if the table has been flushed.
+func TestCellsThatOutliveTheirColumnKeepNoRowAlive(t *testing.T) {
+	f := open(t, Options{},
+		"CREATE TABLE t (p int, c int, v int, l list<int>, s int STATIC, PRIMARY KEY (p, c))",
+		"UPDATE t USING TIMESTAMP 20 SET v = 1, l = l + [1], s = 1 WHERE p = 1 AND c = 1",
+		"UPDATE t USING TIMESTAMP 21 SET l = l + [2, 3] WHERE p = 1 AND c = 2",
+		"UPDATE t USING TIMESTAMP 21 SET v = 3, s = 3 WHERE p = 2 AND c = 3",
+		"ALTER TABLE t DROP (v, l, s) USING TIMESTAMP 20")
+	f.expect("SELECT * FROM t", "")
+	f.sweepAfter(0, "t", 3)
+	f.expect("SELECT * FROM t", "")
+}
