@@ -34,7 +34,7 @@ var gocqlFailures = []string{
 	"TestWriteFailure", "TestCustomPayloadMessages", "TestCustomPayloadValues",
 }
 
-// gocqlPasses is how many tests pass on Cassandra 5.0.9, by protocol version.
+// gocqlPasses is how many tests must pass, by protocol version.
 var gocqlPasses = map[int]int{4: 134, 5: 142}
 
 var verdict = regexp.MustCompile(`(?m)^ *--- (PASS|FAIL|SKIP): (\S+)`)
