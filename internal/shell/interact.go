@@ -136,6 +136,9 @@ func (c *conversation) submit(ctx context.Context) {
 	c.typed, c.names = "", nil
 	switch {
 	case errors.Is(err, context.Canceled):
+		if c.Terminal {
+			fmt.Fprintln(c.Messages) // Ctrl-C discards what was yet to be shown, which may cut a line short
+		}
 		fmt.Fprintln(c.Messages, "Cancelled. A write that was under way may still take effect.")
 	case err != nil && !errors.Is(err, ErrRefused):
 		fmt.Fprintln(Visible{c.Messages}, "error:", err)
